@@ -1,0 +1,5 @@
+prof_require(chipmunk chipmunk/chipmunk.h libchipmunk-dev "The example game needs it.")
+
+add_executable(game game/main.c game/jobs.c game/world.c game/render.c)
+target_compile_definitions(game PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(game PRIVATE prof::prof prof_deps::chipmunk Threads::Threads m)

@@ -1,0 +1,61 @@
+/* What prof.h becomes with -DPROF_DISABLE. Not part of the API. */
+#ifndef PROF_IMPL_DISABLED_H
+#define PROF_IMPL_DISABLED_H
+
+#ifdef __cplusplus
+#    define PROF_IMPL_CHECK(size) static_assert((size) > 0, "")
+#else
+#    define PROF_IMPL_CHECK(size) _Static_assert((size) > 0, "")
+#endif
+
+/* Named inside sizeof only, and so never defined. */
+char prof_impl_check_text(const char *text);
+char prof_impl_check_handle(prof_handle handle);
+
+#define PROF_IMPL_BLOCK(name) PROF_IMPL_CHECK(sizeof(name))
+#define PROF_IMPL_BLOCK_NAMED(text) PROF_IMPL_CHECK(sizeof(prof_impl_check_text(text)))
+#define PROF_IMPL_EVENT(kind, name) ((void)sizeof(name))
+#define PROF_IMPL_END_INNERMOST() ((void)0)
+#define PROF_IMPL_BEGIN_HANDLE(handle, name) prof_handle handle = {sizeof(name)}
+#define PROF_IMPL_END_HANDLE(handle) ((void)sizeof(prof_impl_check_handle(handle)))
+#define PROF_IMPL_FRAME() ((void)0)
+#define PROF_IMPL_COUNTER(name, value) ((void)sizeof(name), (void)sizeof(+(value)*1))
+
+static inline prof_status prof_start(const prof_config *prof_config_) {
+    (void)prof_config_;
+    return PROF_OK;
+}
+
+static inline prof_status prof_stop(void) {
+    return PROF_OK;
+}
+
+static inline prof_status prof_pause(void) {
+    return PROF_OK;
+}
+
+static inline prof_status prof_resume(void) {
+    return PROF_OK;
+}
+
+static inline prof_status prof_dump(const char *prof_path) {
+    (void)prof_path;
+    return PROF_OK;
+}
+
+static inline prof_status prof_dump_to(prof_write_fn prof_write, void *prof_user) {
+    (void)prof_write;
+    (void)prof_user;
+    return PROF_OK;
+}
+
+static inline prof_status prof_thread_name(const char *prof_name) {
+    (void)prof_name;
+    return PROF_OK;
+}
+
+static inline const char *prof_status_text(prof_status prof_code) {
+    return prof_code == PROF_OK ? "ok" : "the profiler is compiled out";
+}
+
+#endif

@@ -1,0 +1,155 @@
+/* The fast path: writes one event to the calling thread's ring. Not part of the API.
+ *
+ * The layouts here are shared with the library. A change to any of them raises the _v suffix of
+ * the symbols, so that a header and a library that disagree fail to link. */
+#ifndef PROF_IMPL_EVENT_H
+#define PROF_IMPL_EVENT_H
+
+/* musl cannot dlopen a library that has initial-exec thread-local storage. */
+#if defined(__GNUC__) && defined(__linux__) && defined(__x86_64__) && defined(__LP64__) && \
+    (defined(__GLIBC__) || defined(__PIE__) || !defined(__PIC__)) && !defined(PROF_NO_INLINE)
+#    define PROF_IMPL_INLINE_PATH 1
+#else
+#    define PROF_IMPL_INLINE_PATH 0
+#endif
+
+#if defined(__GNUC__)
+#    define PROF_IMPL_INLINE \
+        static inline __attribute__((always_inline, no_instrument_function, unused))
+#    define PROF_IMPL_COLD __attribute__((cold))
+#    define PROF_IMPL_NOTHROW __attribute__((nothrow))
+#else
+#    define PROF_IMPL_INLINE static inline
+#    define PROF_IMPL_COLD
+#    define PROF_IMPL_NOTHROW
+#endif
+
+#ifdef __cplusplus
+#    define PROF_IMPL_CAST(type, value) static_cast<type>(value)
+#    define PROF_IMPL_NULL nullptr
+extern "C" {
+#else
+#    define PROF_IMPL_CAST(type, value) ((type)(value))
+#    define PROF_IMPL_NULL NULL
+#endif
+
+/* Kinds of record. The counters come last: their value takes a second record. */
+#define PROF_IMPL_BEGIN 1U
+#define PROF_IMPL_BEGIN_SCOPED 2U
+#define PROF_IMPL_END 3U
+#define PROF_IMPL_END_SCOPED 4U
+#define PROF_IMPL_NEXT 5U
+#define PROF_IMPL_MARK 6U
+#define PROF_IMPL_INT 7U
+#define PROF_IMPL_UINT 8U
+#define PROF_IMPL_DOUBLE 9U
+
+/* The gate's value while its thread writes. No state equals it. */
+#define PROF_IMPL_BUSY 1U
+
+typedef struct prof_impl_site {
+    const char *name;
+    const char *file;
+    uint32_t line;
+    uint32_t tag; /* the site's id << 8, or 0 before its first event */
+} prof_impl_site;
+
+typedef struct prof_impl_record {
+    uint64_t ticks;
+    /* kind | site id << 8. Both ends of a scoped block add the begin's ring position << 32. */
+    uint64_t word;
+} prof_impl_record;
+
+typedef struct prof_impl_thread {
+    uint64_t gate; /* the state under which this thread may write without the cold call */
+    prof_impl_record *records;
+    uint32_t *head; /* counts the records published */
+    uint32_t mask;
+    uint32_t limit; /* the head at which the cold call is due */
+} prof_impl_thread;
+
+/* An epoch in the high half. The low half is zero while stopped or paused. */
+PROF_API extern uint64_t prof_impl_state_v1;
+
+/* Finishes an event that the fast path began; `gate` is the value that it replaced. */
+PROF_API PROF_IMPL_COLD PROF_IMPL_NOTHROW uint64_t prof_impl_cold_v1(prof_impl_site *, uint64_t,
+                                                                     uint64_t, uint64_t);
+/* prof_impl_event, for programs that cannot inline it. */
+PROF_API PROF_IMPL_NOTHROW uint64_t prof_impl_event_v1(prof_impl_site *, uint64_t, uint64_t);
+PROF_API PROF_IMPL_NOTHROW uint64_t prof_impl_begin_named_v1(const char *, const char *, uint32_t);
+PROF_API PROF_IMPL_NOTHROW void prof_impl_frame_v1(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#if PROF_IMPL_INLINE_PATH
+
+/* A fiber may change threads between two events, and compilers keep the address of a thread-local
+ * across the switch. They cannot keep the result of an asm volatile. */
+PROF_IMPL_INLINE prof_impl_thread *prof_impl_self(void) {
+    prof_impl_thread *prof_self;
+    __asm__ __volatile__("{movq %%fs:0, %0|mov %0, qword ptr fs:0}\n\t"
+                         "{addq prof_impl_thread_v1@gottpoff(%%rip), %0"
+                         "|add %0, qword ptr prof_impl_thread_v1@gottpoff[rip]}"
+                         : "=r"(prof_self)
+                         :
+                         : "cc");
+    return prof_self;
+}
+
+/* Records an event of a kind known at compile time. `site` is null for an end; `value` is a
+ * counter's value or a scoped end's handle. Returns a scoped begin's handle, or 0 if the block did
+ * not begin. The names are prefixed so that they shadow none of the program's. */
+PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t prof_kind,
+                                          uint64_t prof_value) {
+    const uint32_t prof_count = prof_kind >= PROF_IMPL_INT ? 2 : 1;
+    const bool prof_ends = prof_kind == PROF_IMPL_END || prof_kind == PROF_IMPL_END_SCOPED;
+    prof_impl_thread *prof_self;
+    prof_impl_record *prof_record;
+    uint64_t prof_gate;
+    uint64_t prof_word;
+    uint32_t prof_head;
+    uint32_t prof_tag = 0;
+
+    if (!PROF_IMPL_CAST(uint32_t, __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED)))
+        return 0;
+
+    /* Close the gate, then look: a signal handler may have changed anything up to here. */
+    prof_self = prof_impl_self();
+    prof_gate = __atomic_load_n(&prof_self->gate, __ATOMIC_RELAXED);
+    __atomic_store_n(&prof_self->gate, PROF_IMPL_BUSY, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (!prof_ends) /* Pairs with the release in site_tag. */
+        prof_tag = __atomic_load_n(&prof_site->tag, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(prof_gate != __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED) ||
+                             (!prof_ends && !prof_tag),
+                         0))
+        return prof_impl_cold_v1(prof_site, prof_kind, prof_value, prof_gate);
+    prof_head = __atomic_load_n(prof_self->head, __ATOMIC_RELAXED);
+    if (__builtin_expect(prof_self->limit - prof_head < prof_count, 0))
+        return prof_impl_cold_v1(prof_site, prof_kind, prof_value, prof_gate);
+
+    prof_word = prof_kind | prof_tag;
+    if (prof_kind == PROF_IMPL_BEGIN_SCOPED)
+        prof_word |= PROF_IMPL_CAST(uint64_t, prof_head) << 32;
+    if (prof_kind == PROF_IMPL_END_SCOPED) /* A `case` that skips the begin leaves any handle. */
+        prof_word |= prof_value & ~UINT64_C(0xff);
+    if (prof_count == 2)
+        prof_self->records[(prof_head + 1) & prof_self->mask].word = prof_value;
+    prof_record = &prof_self->records[prof_head & prof_self->mask];
+    prof_record->word = prof_word;
+    prof_record->ticks = __builtin_ia32_rdtsc();
+
+    /* Pairs with the acquire in ring_look. */
+    __atomic_store_n(prof_self->head, prof_head + prof_count, __ATOMIC_RELEASE);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    __atomic_store_n(&prof_self->gate, prof_gate, __ATOMIC_RELAXED);
+    return prof_word;
+}
+
+#else
+#    define prof_impl_event prof_impl_event_v1
+#endif
+
+#endif

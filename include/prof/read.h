@@ -1,0 +1,185 @@
+/* libprof's reader: a capture as a sequence of events, with each block's ends paired. It streams:
+ * memory grows with the number of names and threads, not with the number of events.
+ *
+ *     prof_reader *reader;
+ *     if (prof_reader_open(&reader, "game.prof", NULL) == PROF_OK)
+ *         for (const prof_event *event; (event = prof_reader_next(reader));)
+ *             if (event->kind == PROF_EVENT_END && event->cause == PROF_CAUSE_NONE)
+ *                 add(prof_reader_site(reader, event->site)->name, event->duration_ns);
+ *     if (prof_reader_status(reader) != PROF_OK)
+ *         fprintf(stderr, "game.prof: %s\n", prof_reader_error(reader));
+ *     prof_reader_close(reader);
+ *
+ * A reader is for one thread at a time. Times are nanoseconds since the recording started. Text is
+ * as the program gave it, so it may not be UTF-8. Later versions add members at the ends of structs
+ * and enums: skip the kinds that you do not know. */
+#ifndef PROF_READ_H
+#define PROF_READ_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "status.h"
+
+/* ---- Events ---- */
+
+/* For an event's thread or site. */
+#define PROF_NONE UINT32_MAX
+
+typedef enum prof_event_kind {
+    PROF_EVENT_BEGIN,   /* site */
+    PROF_EVENT_END,     /* site, begin_ns, duration_ns, self_ns, cause. Every begin gets one. */
+    PROF_EVENT_MARK,    /* site */
+    PROF_EVENT_COUNTER, /* site, value */
+    /* value is the number of the frame that begins. begin_ns, duration_ns and cause are about the
+     * frame that ends. */
+    PROF_EVENT_FRAME,
+    PROF_EVENT_PAUSE,
+    PROF_EVENT_RESUME,
+    PROF_EVENT_LOSS,     /* value is how many events were lost; cause */
+    PROF_EVENT_STRAY_END /* an end without a begin; site is the scoped block around it, if known */
+} prof_event_kind;
+
+/* Why a block or a frame is not whole, or why events were lost. */
+typedef enum prof_cause {
+    PROF_CAUSE_NONE,      /* the block or frame is whole */
+    PROF_CAUSE_OPEN,      /* the capture holds only one of its ends */
+    PROF_CAUSE_CUT,       /* a pause came between its ends; for a frame, also a lost frame event */
+    PROF_CAUSE_LEFT_OPEN, /* the block around it or its thread ended first */
+    PROF_CAUSE_RING_FULL,
+    PROF_CAUSE_NESTED,  /* recorded by a signal handler that had interrupted another event */
+    PROF_CAUSE_LIMIT,   /* too many sites, too deep, or too long a name */
+    PROF_CAUSE_NO_RING, /* too many threads, or recorded in a thread's last moments */
+    PROF_CAUSE_MISSING, /* in a chunk that is damaged or was never written */
+    PROF_CAUSE_UNKNOWN  /* from a newer recorder */
+} prof_cause;
+
+typedef enum prof_number_type {
+    PROF_NUMBER_UINT,
+    PROF_NUMBER_INT,
+    PROF_NUMBER_DOUBLE
+} prof_number_type;
+
+typedef struct prof_number {
+    prof_number_type type;
+    union {
+        uint64_t u;
+        int64_t i;
+        double d;
+    } as;
+} prof_number;
+
+/* Members that a kind does not use are 0, and its site is PROF_NONE. */
+typedef struct prof_event {
+    uint32_t size;
+    prof_event_kind kind;
+    uint32_t thread; /* for prof_reader_thread */
+    uint32_t site;   /* for prof_reader_site */
+    uint32_t depth;  /* the blocks open around it */
+    prof_cause cause;
+    uint64_t time_ns;
+    uint64_t begin_ns;
+    uint64_t duration_ns; /* of a block that is not whole: as far as it is known to have lasted */
+    uint64_t self_ns;     /* the part outside the blocks within it */
+    prof_number value;
+    /* A begin or a counter's value from before the capture's start, or from a missing chunk. It is
+     * not counted in `events`, and comes out of time order. */
+    bool carried;
+} prof_event;
+
+/* ---- What events refer to. Indexes count from 0, in order of appearance. ---- */
+
+typedef struct prof_site {
+    size_t size;
+    const char *name;
+    const char *file;
+    uint32_t line;
+} prof_site;
+
+typedef struct prof_thread {
+    size_t size;
+    const char *name; /* the latest so far */
+    uint64_t tid;     /* the system's id, which may be reused; 0 for losses of unknown threads */
+    uint64_t events, lost;
+} prof_thread;
+
+typedef enum prof_capture_state {
+    PROF_CAPTURE_COMPLETE,
+    PROF_CAPTURE_TRUNCATED,
+    PROF_CAPTURE_DAMAGED
+} prof_capture_state;
+
+/* What has been read so far. It is final once prof_reader_next has returned NULL. */
+typedef struct prof_capture {
+    size_t size;
+    prof_capture_state state;
+    uint32_t format_version;
+    uint32_t thread_count, site_count;
+    uint64_t start_ns, end_ns; /* start_ns is 0 unless the history had wrapped */
+    uint64_t events, lost;     /* a block is two events */
+    uint64_t earlier_events;   /* those that had left the history before the dump */
+    uint64_t unknown;          /* chunks, columns and events from a newer recorder, skipped */
+    uint64_t damaged_parts;
+    uint64_t first_damage; /* its offset in the file */
+    uint64_t bytes_read;
+    bool is_dump;
+    uint64_t pid;
+    uint64_t wall_ns; /* time 0, since 1970 */
+    const char *program, *host, *clock, *recorder;
+} prof_capture;
+
+/* ---- Reading ---- */
+
+typedef enum prof_read_order {
+    /* By time, across threads. An event may come late if its thread was held up while writing it.
+     */
+    PROF_READ_BY_TIME,
+    /* Faster with many threads: begins and ends are in order only within their thread. */
+    PROF_READ_BY_THREAD
+} prof_read_order;
+
+typedef struct prof_read_options {
+    size_t size; /* sizeof(prof_read_options) */
+    prof_read_order order;
+} prof_read_options;
+
+/* Reads up to `size` bytes and returns how many: 0 at the end, or -1 with errno set. */
+typedef ptrdiff_t (*prof_read_fn)(void *user, void *buffer, size_t size);
+
+typedef struct prof_reader prof_reader;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* `options` may be NULL. Whatever the result, pass *reader to prof_reader_close; after a failure
+ * it is good only for that, prof_reader_status and prof_reader_error. */
+PROF_API prof_status prof_reader_open(prof_reader **reader, const char *path,
+                                      const prof_read_options *options);
+/* The memory stays in place until the reader is closed. */
+PROF_API prof_status prof_reader_open_memory(prof_reader **reader, const void *data, size_t size,
+                                             const prof_read_options *options);
+PROF_API prof_status prof_reader_open_callback(prof_reader **reader, prof_read_fn read, void *user,
+                                               const prof_read_options *options);
+PROF_API void prof_reader_close(prof_reader *reader);
+
+/* The next event, or NULL at the end or after a failure. */
+PROF_API const prof_event *prof_reader_next(prof_reader *reader);
+
+/* A truncated or damaged capture is no failure: see prof_capture.state. */
+PROF_API prof_status prof_reader_status(const prof_reader *reader);
+/* One line on what failed and what to do, without the file's name; "" if nothing has. */
+PROF_API const char *prof_reader_error(const prof_reader *reader);
+
+/* Like an event, these are valid until the next prof_reader_next. A site's texts are valid until
+ * the reader is closed. An index out of range gives NULL. */
+PROF_API const prof_capture *prof_reader_capture(const prof_reader *reader);
+PROF_API const prof_site *prof_reader_site(const prof_reader *reader, uint32_t site);
+PROF_API const prof_thread *prof_reader_thread(const prof_reader *reader, uint32_t thread);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

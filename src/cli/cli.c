@@ -1,0 +1,47 @@
+/* Error messages. */
+#include "cli.h"
+
+#include "text.h"
+
+#include <stdarg.h>
+
+static __attribute__((format(printf, 1, 0))) void print_message(const char *format,
+                                                                va_list arguments) {
+    char message[8192];
+    char *shown;
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    shown = text_for_terminal(message);
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "prof: %s", shown);
+    free(shown);
+}
+
+void complain(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+    (void)fputc('\n', stderr);
+}
+
+enum exit_status misuse(const struct command *command, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "; see prof %s%s--help\n", command ? command->name : "",
+                  command ? " " : "");
+    return EXIT_USAGE;
+}
+
+void need(bool got_memory) {
+    if (!got_memory) {
+        (void)fputs("prof: out of memory\n", stderr);
+        exit(EXIT_UNUSABLE);
+    }
+}
+
+void *needed(void *memory) {
+    need(memory != NULL);
+    return memory;
+}

@@ -1,0 +1,59 @@
+/* What the commands of `prof` share: their arguments, exit statuses and way of failing. */
+#ifndef PROF_CLI_CLI_H
+#define PROF_CLI_CLI_H
+
+#include "../base/array.h"
+
+#include "../../include/prof/read.h"
+
+#include <stdio.h>
+
+enum exit_status { EXIT_DONE = 0, EXIT_USAGE = 2, EXIT_UNUSABLE = 3 };
+
+enum option_bit {
+    OPTION_JSON = 1 << 0,
+    OPTION_TREE = 1 << 1,
+    OPTION_SORT = 1 << 2,
+    OPTION_TO = 1 << 3,
+    OPTION_OUTPUT = 1 << 4
+};
+
+struct arguments {
+    const struct command *command;
+    const char *file; /* "-" for standard input */
+    bool json, tree;
+    const char *sort, *to, *output; /* NULL if not given */
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *help;
+    unsigned options;
+    enum exit_status (*run)(const struct arguments *arguments);
+};
+
+extern const struct command info_command, stats_command, events_command, export_command;
+
+/* Prints "prof: " and a line on stderr. Whatever the arguments hold is shown as plain text. */
+PRINTF_LIKE(1) void complain(const char *format, ...);
+/* complain, with a pointer to the command's help; `command` may be NULL. Returns EXIT_USAGE. */
+PRINTF_LIKE(2) enum exit_status misuse(const struct command *command, const char *format, ...);
+
+/* These end the program if memory has run out. */
+void need(bool got_memory);
+void *needed(void *memory);
+
+/* Lengthens an ARRAY, with zeroed items, until it has this index. */
+#define ARRAY_COVER(array, index)                                       \
+    do {                                                                \
+        if (UNLIKELY((index) >= (array).count)) {                       \
+            const size_t covered = (size_t)(index) + 1;                 \
+            need(ARRAY_RESERVE(array, covered));                        \
+            memset((array).items + (array).count, 0,                    \
+                   (covered - (array).count) * sizeof(*(array).items)); \
+            (array).count = covered;                                    \
+        }                                                               \
+    } while (0)
+
+#endif

@@ -1,0 +1,61 @@
+/* The rare paths of a set of durations, and its percentiles. */
+#include "durations.h"
+
+#define MOST_KEPT 128
+
+static uint64_t *bucket_of(struct durations *durations, uint64_t ns) {
+    uint64_t **row = &durations->rows[histogram_row(ns)];
+    if (!*row)
+        *row = needed(calloc(ROW_BUCKETS, sizeof **row));
+    return &(*row)[histogram_column(ns)];
+}
+
+uint64_t *durations_place(struct durations *durations, uint64_t ns) {
+    if (durations->count < MOST_KEPT) {
+        need(ARRAY_PUSH(durations->few, ns));
+        return NULL;
+    }
+    if (!durations->rows) {
+        durations->rows = needed(calloc(HISTOGRAM_ROWS, sizeof *durations->rows));
+        for (size_t i = 0; i < durations->few.count; i++)
+            ++*bucket_of(durations, durations->few.items[i]);
+        free(durations->few.items);
+        memset(&durations->few, 0, sizeof durations->few);
+    }
+    return bucket_of(durations, ns);
+}
+
+static int compare_durations(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static uint64_t middle_of_bucket(unsigned row, unsigned column) {
+    if (!row)
+        return column;
+    return ((uint64_t)(ROW_BUCKETS + column) << (row - 1)) + (UINT64_C(1) << (row - 1)) / 2;
+}
+
+uint64_t durations_percentile(struct durations *durations, unsigned percent) {
+    const uint64_t rank = (durations->count * percent + 99) / 100;
+    uint64_t seen = 0;
+    if (durations->few.count) {
+        qsort(durations->few.items, durations->few.count, sizeof(uint64_t), compare_durations);
+        return durations->few.items[rank - 1];
+    }
+    for (unsigned row = 0; durations->rows && row < HISTOGRAM_ROWS; row++) {
+        for (unsigned column = 0; durations->rows[row] && column < ROW_BUCKETS; column++) {
+            seen += durations->rows[row][column];
+            if (seen >= rank)
+                return min_u64(middle_of_bucket(row, column), durations->max);
+        }
+    }
+    return 0;
+}
+
+void durations_free(struct durations *durations) {
+    for (unsigned row = 0; durations->rows && row < HISTOGRAM_ROWS; row++)
+        free(durations->rows[row]);
+    free(durations->rows);
+    free(durations->few.items);
+}

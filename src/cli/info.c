@@ -1,0 +1,262 @@
+/* prof info: what a capture holds, and what is wrong with it. */
+#include "../base/map.h"
+#include "input.h"
+#include "json.h"
+#include "table.h"
+#include "text.h"
+
+#include <time.h>
+
+/* The table of blocks gives only this many; the JSON has all. */
+#define MOST_FAULTS_SHOWN 40
+
+/* Blocks at one site that are not whole for one cause; or, with no cause, stray ends inside it. */
+struct fault {
+    uint32_t site;
+    prof_cause cause;
+    uint64_t count;
+};
+
+struct findings {
+    uint64_t lost[PROF_CAUSE_UNKNOWN + 1];
+    uint64_t pauses;
+    ARRAY(struct fault) faults;
+    struct map fault_by_key; /* to the index + 1 */
+};
+
+static const char *const state_words[] = {[PROF_CAPTURE_COMPLETE] = "complete",
+                                          [PROF_CAPTURE_TRUNCATED] = "truncated",
+                                          [PROF_CAPTURE_DAMAGED] = "damaged"};
+
+static void add_fault(struct findings *findings, const prof_event *event) {
+    const uint64_t key = (uint64_t)event->cause << 32 | event->site;
+    const struct fault first = {event->site, event->cause, 1};
+    const uint32_t found = map_get(&findings->fault_by_key, key);
+    if (found)
+        findings->faults.items[found - 1].count++;
+    else
+        need(ARRAY_PUSH(findings->faults, first) &&
+             map_add(&findings->fault_by_key, key, (uint32_t)findings->faults.count));
+}
+
+static bool is_mistake(const struct fault *fault) {
+    return fault->cause == PROF_CAUSE_LEFT_OPEN ||
+           (fault->cause == PROF_CAUSE_NONE && fault->site != PROF_NONE);
+}
+
+/* The program's own mistakes first, then the most frequent. */
+static int compare_faults(const void *left, const void *right) {
+    const struct fault *a = left;
+    const struct fault *b = right;
+    if (is_mistake(a) != is_mistake(b))
+        return is_mistake(a) ? -1 : 1;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    if (a->site != b->site)
+        return a->site < b->site ? -1 : 1;
+    return (int)a->cause - (int)b->cause;
+}
+
+static void read_findings(struct findings *findings, prof_reader *reader) {
+    for (const prof_event *event; (event = prof_reader_next(reader));) {
+        if (event->kind == PROF_EVENT_LOSS)
+            findings->lost[event->cause] += event->value.as.u;
+        else if (event->kind == PROF_EVENT_PAUSE)
+            findings->pauses++;
+        else if (event->kind == PROF_EVENT_STRAY_END ||
+                 (event->kind == PROF_EVENT_END && event->cause != PROF_CAUSE_NONE))
+            add_fault(findings, event);
+    }
+    if (findings->faults.count)
+        qsort(findings->faults.items, findings->faults.count, sizeof(struct fault), compare_faults);
+}
+
+/* ---- JSON ---- */
+
+static void print_faults_json(struct document *document, const prof_reader *reader,
+                              const struct findings *findings, bool stray) {
+    document_list(document, stray ? "stray_ends" : "unfinished");
+    for (size_t i = 0; i < findings->faults.count; i++) {
+        const struct fault *fault = &findings->faults.items[i];
+        const prof_site *site = prof_reader_site(reader, fault->site);
+        if ((fault->cause == PROF_CAUSE_NONE) == stray)
+            document_row(document, json_pack("{so? so? so? so ss*}", "name",
+                                             site ? json_of_text(site->name) : NULL, "file",
+                                             site ? json_of_text(site->file) : NULL, "line",
+                                             site ? json_of_count(site->line) : NULL, "count",
+                                             json_of_count(fault->count), "cause",
+                                             stray ? NULL : cause_word(fault->cause)));
+    }
+}
+
+static void print_json(const prof_reader *reader, const struct findings *findings) {
+    const prof_capture *capture = prof_reader_capture(reader);
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {{"status", json_of_text(state_words[capture->state])},
+                   {"format_version", json_of_count(capture->format_version)},
+                   {"duration_ns", json_of_count(capture->end_ns - capture->start_ns)},
+                   {"events", json_of_count(capture->events)},
+                   {"lost", json_of_count(capture->lost)},
+                   {"start_ns", json_of_count(capture->start_ns)},
+                   {"earlier_events", json_of_count(capture->earlier_events)},
+                   {"pauses", json_of_count(findings->pauses)},
+                   {"damaged_parts", json_of_count(capture->damaged_parts)},
+                   {"unknown_parts", json_of_count(capture->unknown)},
+                   {"bytes", json_of_count(capture->bytes_read)},
+                   {"is_dump", json_boolean(capture->is_dump)},
+                   {"program", json_of_text(capture->program)},
+                   {"pid", json_of_count(capture->pid)},
+                   {"host", json_of_text(capture->host)},
+                   {"wall_ns", json_of_count(capture->wall_ns)},
+                   {"clock", json_of_text(capture->clock)},
+                   {"recorder", json_of_text(capture->recorder)}};
+    struct document document = {0};
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        document_member(&document, members[i].key, members[i].value);
+    document_list(&document, "threads");
+    for (uint32_t i = 0; i < capture->thread_count; i++) {
+        const prof_thread *thread = prof_reader_thread(reader, i);
+        document_row(&document,
+                     json_pack("{so so so so}", "name", json_of_text(thread->name), "tid",
+                               json_of_count(thread->tid), "events", json_of_count(thread->events),
+                               "lost", json_of_count(thread->lost)));
+    }
+    document_list(&document, "losses");
+    for (prof_cause cause = 0; cause < COUNT_OF(findings->lost); cause++)
+        if (findings->lost[cause])
+            document_row(&document, json_pack("{ss so}", "cause", cause_word(cause), "count",
+                                              json_of_count(findings->lost[cause])));
+    print_faults_json(&document, reader, findings, false);
+    print_faults_json(&document, reader, findings, true);
+    document_end(&document);
+}
+
+/* ---- Text ---- */
+
+static void print_origin(const prof_capture *capture) {
+    const time_t seconds = (time_t)((capture->wall_ns + capture->start_ns) / SECOND);
+    char *program = text_for_terminal(capture->program);
+    char *host = text_for_terminal(capture->host);
+    char *recorder = text_for_terminal(capture->recorder);
+    char *clock = text_for_terminal(capture->clock);
+    char started[64] = "";
+    struct tm local;
+    if (localtime_r(&seconds, &local))
+        (void)strftime(started, sizeof started, "%Y-%m-%d %H:%M:%S %z", &local);
+    printf("Program   %s, pid %llu, on %s\n", program, (unsigned long long)capture->pid, host);
+    printf("Recorder  %s, %s clock, %s\n", recorder, clock,
+           capture->is_dump ? "dumped" : "streamed");
+    printf("Begins    %s\n", started);
+    free(clock);
+    free(recorder);
+    free(host);
+    free(program);
+}
+
+static void print_summary(const prof_capture *capture, const struct findings *findings) {
+    printf("Status    %s", state_words[capture->state]);
+    if (capture->state == PROF_CAPTURE_TRUNCATED)
+        printf(": the file ends early, and was read up to there");
+    if (capture->state == PROF_CAPTURE_DAMAGED)
+        printf(": skipped %s part%s, from byte %s", human_count(capture->damaged_parts).text,
+               capture->damaged_parts == 1 ? "" : "s", human_count(capture->first_damage).text);
+    printf("\nFile      %s, format %u", human_size(capture->bytes_read).text,
+           capture->format_version);
+    if (capture->unknown)
+        printf("; skipped %s parts from a newer libprof", human_count(capture->unknown).text);
+    putchar('\n');
+    if (*capture->recorder)
+        print_origin(capture);
+    printf("Duration  %s", human_time(capture->end_ns - capture->start_ns).text);
+    if (capture->earlier_events)
+        printf("; the %s before, with %s events, had left the history",
+               human_time(capture->start_ns).text, human_count(capture->earlier_events).text);
+    printf("\nEvents    %s\n", human_count(capture->events).text);
+    printf("Lost      %s\n", human_count(capture->lost).text);
+    if (findings->pauses)
+        printf("Pauses    %s\n", human_count(findings->pauses).text);
+}
+
+static void print_threads(const prof_reader *reader) {
+    struct table table = {.alignments = "lrrr"};
+    TABLE_ROW(&table, "Thread", "Id", "Events", "Lost");
+    for (uint32_t i = 0; i < prof_reader_capture(reader)->thread_count; i++) {
+        const prof_thread *thread = prof_reader_thread(reader, i);
+        TABLE_ROW(&table, thread->name,
+                  number_text((prof_number){PROF_NUMBER_UINT, {thread->tid}}).text,
+                  human_count(thread->events).text, human_count(thread->lost).text);
+    }
+    table_print(&table);
+}
+
+static void print_losses(const struct findings *findings) {
+    static const char *const remedies[PROF_CAUSE_UNKNOWN + 1] = {
+        [PROF_CAUSE_RING_FULL] = "raise PROF_RING and PROF_RING_POOL, or set PROF_OVERFLOW=wait",
+        [PROF_CAUSE_NO_RING] = "raise PROF_RING_POOL",
+        [PROF_CAUSE_MISSING] = "if the disk was too slow, set PROF_OVERFLOW=wait"};
+    struct table table = {.alignments = "rll"};
+    TABLE_ROW(&table, "Lost", "Because", "To keep them");
+    for (prof_cause cause = 0; cause < COUNT_OF(findings->lost); cause++)
+        if (findings->lost[cause])
+            TABLE_ROW(&table, human_count(findings->lost[cause]).text, cause_phrase(cause),
+                      remedies[cause] ? remedies[cause] : "");
+    table_print(&table);
+}
+
+static void print_faults(const prof_reader *reader, const struct findings *findings) {
+    const size_t shown = (size_t)min_u64(findings->faults.count, MOST_FAULTS_SHOWN);
+    struct table table = {.alignments = "lrll"};
+    TABLE_ROW(&table, "Unpaired", "Count", "Why", "Where");
+    for (size_t i = 0; i < shown; i++) {
+        const struct fault *fault = &findings->faults.items[i];
+        const prof_site *site = prof_reader_site(reader, fault->site);
+        const size_t size = (site ? strlen(site->file) : 0) + sizeof(struct brief);
+        char *where = needed(calloc(size, 1));
+        const char *stray = site ? "has an extra PROF_END inside it"
+                                 : "extra, or its begin came before a start or a pause";
+        if (site)
+            (void)snprintf(where, size, "%s:%u", site->file, site->line);
+        TABLE_ROW(&table, site ? site->name : "(an end)", human_count(fault->count).text,
+                  fault->cause == PROF_CAUSE_NONE ? stray : cause_phrase(fault->cause), where);
+        free(where);
+    }
+    table_print(&table);
+    if (shown < findings->faults.count)
+        printf("and %s more; --json has all\n", human_count(findings->faults.count - shown).text);
+}
+
+static enum exit_status run_info(const struct arguments *arguments) {
+    struct findings findings = {0};
+    struct input input;
+    bool read;
+    if (!input_open(&input, arguments->file, PROF_READ_BY_THREAD, false))
+        return EXIT_UNUSABLE;
+    read_findings(&findings, input.reader);
+    read = input_finish(&input);
+    if (read && arguments->json) {
+        print_json(input.reader, &findings);
+    } else if (read) {
+        print_summary(prof_reader_capture(input.reader), &findings);
+        print_threads(input.reader);
+        print_losses(&findings);
+        print_faults(input.reader, &findings);
+    }
+    free(findings.faults.items);
+    free(findings.fault_by_key.slots);
+    input_close(&input);
+    return read ? EXIT_DONE : EXIT_UNUSABLE;
+}
+
+const struct command info_command = {
+    "info", "what a capture holds, and whether anything is missing",
+    "Usage: prof info FILE [--json]\n\n"
+    "Says whether a capture is complete, truncated or damaged, lists its threads, and\n"
+    "explains lost events and unpaired blocks, with their file and line.\n\n"
+    "Options:\n"
+    "  --json  JSON, with times in nanoseconds\n\n"
+    "Examples:\n"
+    "  prof info game.prof\n"
+    "  prof info game.prof --json | jq .lost\n",
+    OPTION_JSON, run_info};

@@ -1,0 +1,88 @@
+/* Feeds a file to the reader. */
+#include "input.h"
+
+#include "../os/os.h"
+#include "text.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PROGRESS_DELAY (500 * MILLISECOND)
+#define PROGRESS_STEP (100 * MILLISECOND)
+#define ERASE_LINE "\r\033[K"
+
+static void show_progress(struct input *input) {
+    const uint64_t now = os_monotonic_ns();
+    if (now < input->next_progress_ns)
+        return;
+    input->next_progress_ns = now + PROGRESS_STEP;
+    input->progress_shown = true;
+    if (input->size >= input->done)
+        (void)fprintf(stderr, ERASE_LINE "Reading: %.0f%% of %s",
+                      100.0 * (double)input->done / (double)input->size,
+                      human_size(input->size).text);
+    else
+        (void)fprintf(stderr, ERASE_LINE "Reading: %s", human_size(input->done).text);
+}
+
+static ptrdiff_t read_some(void *user, void *buffer, size_t size) {
+    struct input *input = user;
+    const ptrdiff_t got = read(fileno(input->file), buffer, size);
+    if (got > 0) {
+        input->done += (uint64_t)got;
+        show_progress(input);
+    }
+    return got;
+}
+
+bool input_open(struct input *input, const char *path, prof_read_order order,
+                bool prints_as_it_reads) {
+    const prof_read_options options = {sizeof options, order};
+    const bool is_stdin = strcmp(path, "-") == 0;
+    const bool wants_progress =
+        isatty(STDERR_FILENO) && !(prints_as_it_reads && isatty(STDOUT_FILENO));
+    struct stat status;
+    *input = (struct input){.name = is_stdin ? "standard input" : path,
+                            .file = is_stdin ? stdin : fopen(path, "rb"),
+                            .next_progress_ns =
+                                wants_progress ? os_monotonic_ns() + PROGRESS_DELAY : UINT64_MAX};
+    if (!input->file) {
+        complain("%s: cannot open: %s", path, strerror(errno));
+        return false;
+    }
+    if (fstat(fileno(input->file), &status) == 0 && S_ISREG(status.st_mode))
+        input->size = (uint64_t)status.st_size;
+    if (prof_reader_open_callback(&input->reader, read_some, input, &options) == PROF_OK)
+        return true;
+    input_finish(input);
+    input_close(input);
+    return false;
+}
+
+bool input_finish(struct input *input) {
+    if (input->progress_shown)
+        (void)fputs(ERASE_LINE, stderr);
+    if (prof_reader_status(input->reader) == PROF_OK)
+        return true;
+    complain("%s: %s", input->name, prof_reader_error(input->reader));
+    return false;
+}
+
+void input_warn(const struct input *input) {
+    const prof_capture *capture = prof_reader_capture(input->reader);
+    if (capture->state == PROF_CAPTURE_TRUNCATED)
+        complain("%s: truncated; read up to the cut", input->name);
+    if (capture->state == PROF_CAPTURE_DAMAGED)
+        complain("%s: damaged; skipped %s part%s, from byte %s", input->name,
+                 human_count(capture->damaged_parts).text, capture->damaged_parts == 1 ? "" : "s",
+                 human_count(capture->first_damage).text);
+    if (capture->lost)
+        complain("%s: %s event%s lost; prof info says why", input->name,
+                 human_count(capture->lost).text, capture->lost == 1 ? " was" : "s were");
+}
+
+void input_close(struct input *input) {
+    prof_reader_close(input->reader);
+    (void)fclose(input->file);
+}

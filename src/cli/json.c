@@ -1,0 +1,89 @@
+/* Makes and prints JSON values. */
+#include "json.h"
+
+#include "text.h"
+
+#include <math.h>
+
+json_t *json_of_text(const char *text) {
+    char *utf8 = text_as_utf8(text);
+    json_t *value = needed(json_string(utf8));
+    free(utf8);
+    return value;
+}
+
+json_t *json_of_number(prof_number number) {
+    if (number.type == PROF_NUMBER_DOUBLE && isfinite(number.as.d))
+        return needed(json_real(number.as.d));
+    if (number.type == PROF_NUMBER_INT ||
+        (number.type == PROF_NUMBER_UINT && number.as.u <= INT64_MAX))
+        return needed(json_integer(number.as.i));
+    return json_of_text(number_text(number).text);
+}
+
+json_t *json_of_count(uint64_t count) {
+    return json_of_number((prof_number){PROF_NUMBER_UINT, {count}});
+}
+
+char *json_encode(json_t *value) {
+    char *text = needed(json_dumps(needed(value), JSON_ENCODE_ANY | JSON_ENSURE_ASCII));
+    json_decref(value);
+    return text;
+}
+
+static void print_value(json_t *value) {
+    char *text = json_encode(value);
+    (void)fputs(text, stdout);
+    free(text);
+}
+
+static void end_list(struct document *document) {
+    if (document->in_list)
+        (void)fputs(document->rows ? "\n  ]" : "]", stdout);
+    document->in_list = false;
+}
+
+static void print_key(struct document *document, const char *key) {
+    end_list(document);
+    printf("%s\n  \"%s\": ", document->members++ ? "," : "{", key);
+}
+
+void document_member(struct document *document, const char *key, json_t *value) {
+    print_key(document, key);
+    print_value(value);
+}
+
+void document_list(struct document *document, const char *key) {
+    print_key(document, key);
+    putchar('[');
+    document->in_list = true;
+    document->rows = 0;
+}
+
+void document_row(struct document *document, json_t *row) {
+    printf("%s\n    ", document->rows++ ? "," : "");
+    print_value(row);
+}
+
+void document_end(struct document *document) {
+    end_list(document);
+    puts("\n}");
+}
+
+char *name_ready(const char *text, bool as_json) {
+    return as_json ? json_encode(json_of_text(text)) : text_for_terminal(text);
+}
+
+const char *site_name(struct site_names *names, uint32_t site) {
+    ARRAY_COVER(names->names, site);
+    if (!names->names.items[site])
+        names->names.items[site] =
+            name_ready(prof_reader_site(names->reader, site)->name, names->as_json);
+    return names->names.items[site];
+}
+
+void site_names_free(struct site_names *names) {
+    for (size_t i = 0; i < names->names.count; i++)
+        free(names->names.items[i]);
+    free(names->names.items);
+}

@@ -1,0 +1,56 @@
+/* A capture's statistics: by name, and if asked for by call path too. Threads are added together.
+ */
+#ifndef PROF_CLI_TALLY_H
+#define PROF_CLI_TALLY_H
+
+#include "../base/map.h"
+#include "durations.h"
+
+struct block_tally {
+    const char *name;
+    struct durations whole;
+    uint64_t self_ns; /* of the whole ones */
+    uint64_t open;
+};
+
+struct counter_tally {
+    bool seen;
+    uint64_t count;
+    uint64_t last_ns;
+    prof_number min, max, last;
+};
+
+/* All that has one name. */
+struct name_tally {
+    struct block_tally block;
+    struct counter_tally counter;
+    uint64_t marks;
+};
+
+struct path_tally {
+    struct block_tally block;
+    uint32_t parent; /* its index + 1; 0 at the top */
+};
+
+struct open_paths {
+    ARRAY(uint32_t) by_depth; /* index + 1 */
+};
+
+/* All zero is empty. The names belong to the reader. */
+struct tally {
+    ARRAY(struct name_tally) names;
+    ARRAY(struct path_tally) paths;
+    struct durations frames;
+    uint64_t broken_frames; /* left out of `frames`: they span a pause or a loss */
+
+    ARRAY(uint32_t) name_of_site; /* index + 1 */
+    struct map name_by_hash;
+    struct map path_by_parent_and_name;
+    ARRAY(struct open_paths) threads;
+};
+
+/* Reads to the end. */
+void tally_read(struct tally *tally, prof_reader *reader, bool with_paths);
+void tally_free(struct tally *tally);
+
+#endif

@@ -1,0 +1,148 @@
+/* Formats text and numbers. The locale is C.UTF-8. */
+#include "text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#define NOT_UTF8 WEOF
+
+/* Takes one character, or one byte that begins none. */
+static wint_t take_character(const char **text) {
+    mbstate_t state = {0};
+    wchar_t character;
+    const size_t size = mbrtowc(&character, *text, strnlen(*text, 4), &state);
+    const bool valid = size <= 4 && character <= 0x10ffff;
+    *text += valid ? size : 1;
+    return valid ? (wint_t)character : NOT_UTF8;
+}
+
+static bool is_harmless(wint_t c) {
+    const bool steers_direction = c == 0x61c || c == 0x200e || c == 0x200f ||
+                                  (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return c != NOT_UTF8 && iswprint(c) && !steers_direction;
+}
+
+static char *rewrite(const char *text, bool for_terminal) {
+    const size_t most_per_byte = strlen("\\xff");
+    char *result = needed(malloc(strlen(text) * most_per_byte + 1));
+    char *at = result;
+    while (*text) {
+        const char *start = text;
+        const wint_t c = take_character(&text);
+        if (for_terminal ? is_harmless(c) : c != NOT_UTF8)
+            at += sprintf(at, "%.*s", (int)(text - start), start);
+        else if (!for_terminal)
+            at += sprintf(at, "\xef\xbf\xbd");
+        else if (c == '\n' || c == '\t' || c == '\r')
+            at += sprintf(at, "\\%c", c == '\n' ? 'n' : c == '\t' ? 't' : 'r');
+        else if (text - start == 1)
+            at += sprintf(at, "\\x%02x", (unsigned char)*start);
+        else
+            at += sprintf(at, "\\u{%x}", (unsigned)c);
+    }
+    *at = '\0';
+    return result;
+}
+
+char *text_for_terminal(const char *text) {
+    return rewrite(text, true);
+}
+
+char *text_as_utf8(const char *text) {
+    return rewrite(text, false);
+}
+
+size_t text_width(const char *shown) {
+    size_t width = 0;
+    while (*shown)
+        width += (size_t)wcwidth((wchar_t)take_character(&shown));
+    return width;
+}
+
+struct scale {
+    const char *unit;
+    double next; /* how many make the next unit; 0 for the last */
+};
+
+/* Three digits, except in the smallest unit. */
+static struct brief scaled(uint64_t amount, const struct scale *scales) {
+    const struct scale *scale = scales;
+    double value = (double)amount;
+    struct brief brief;
+    int decimals = 0;
+    for (; scale->next > 0 && value >= scale->next - 0.5; scale++)
+        value /= scale->next;
+    if (scale != scales && value < 99.95)
+        decimals = value < 9.995 ? 2 : 1;
+    (void)snprintf(brief.text, sizeof brief.text, "%.*f %s", decimals, value, scale->unit);
+    return brief;
+}
+
+struct brief human_time(uint64_t ns) {
+    static const struct scale scales[] = {
+        {"ns", 1000}, {"us", 1000}, {"ms", 1000}, {"s", 3600}, {"h", 0}};
+    return scaled(ns, scales);
+}
+
+struct brief human_size(uint64_t bytes) {
+    static const struct scale scales[] = {{"B", 1024}, {"KiB", 1024}, {"MiB", 1024}, {"GiB", 0}};
+    return scaled(bytes, scales);
+}
+
+struct brief human_count(uint64_t count) {
+    char digits[24];
+    struct brief brief;
+    char *at = brief.text;
+    const int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    for (int i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits[i];
+    }
+    *at = '\0';
+    return brief;
+}
+
+struct brief number_text(prof_number number) {
+    struct brief brief;
+    if (number.type == PROF_NUMBER_INT) {
+        (void)snprintf(brief.text, sizeof brief.text, "%" PRId64, number.as.i);
+    } else if (number.type == PROF_NUMBER_UINT) {
+        (void)snprintf(brief.text, sizeof brief.text, "%" PRIu64, number.as.u);
+    } else if (!isfinite(number.as.d)) {
+        const char *infinity = number.as.d < 0 ? "-Infinity" : "Infinity";
+        (void)snprintf(brief.text, sizeof brief.text, "%s", isnan(number.as.d) ? "NaN" : infinity);
+    } else {
+        for (int digits = 15; digits <= 17; digits++) {
+            (void)snprintf(brief.text, sizeof brief.text, "%.*g", digits, number.as.d);
+            if (strtod(brief.text, NULL) == number.as.d)
+                break;
+        }
+    }
+    return brief;
+}
+
+static const struct {
+    const char *word, *phrase;
+} causes[] = {
+    [PROF_CAUSE_NONE] = {"none", "whole"},
+    [PROF_CAUSE_OPEN] = {"open", "still open"},
+    [PROF_CAUSE_CUT] = {"cut", "cut by a pause"},
+    [PROF_CAUSE_LEFT_OPEN] = {"left_open", "left open: its end never ran"},
+    [PROF_CAUSE_RING_FULL] = {"ring_full", "the ring was full"},
+    [PROF_CAUSE_NESTED] = {"nested", "a signal handler interrupted another event"},
+    [PROF_CAUSE_LIMIT] = {"limit", "past the limit on sites, depth or name length"},
+    [PROF_CAUSE_NO_RING] = {"no_ring", "the thread had no ring"},
+    [PROF_CAUSE_MISSING] = {"missing", "a chunk is damaged or was not written"},
+    [PROF_CAUSE_UNKNOWN] = {"unknown", "for a cause that this prof does not know"},
+};
+
+const char *cause_word(prof_cause cause) {
+    return causes[cause].word;
+}
+
+const char *cause_phrase(prof_cause cause) {
+    return causes[cause].phrase;
+}

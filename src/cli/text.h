@@ -1,0 +1,31 @@
+/* A program's text, made harmless; and numbers in the units that people read. */
+#ifndef PROF_CLI_TEXT_H
+#define PROF_CLI_TEXT_H
+
+#include "cli.h"
+
+/* Each returns a new string. */
+/* Control characters, direction overrides and bytes that are not UTF-8 become escapes. */
+char *text_for_terminal(const char *text);
+/* Bytes that are not UTF-8 become U+FFFD. */
+char *text_as_utf8(const char *text);
+
+/* The terminal columns that a result of text_for_terminal takes. */
+size_t text_width(const char *shown);
+
+/* Returned by value, so that it can stand in an argument list: human_time(ns).text. */
+struct brief {
+    char text[40];
+};
+
+struct brief human_time(uint64_t ns);     /* 16.7 ms */
+struct brief human_size(uint64_t bytes);  /* 1.25 MiB */
+struct brief human_count(uint64_t count); /* 12,345 */
+/* Exact, and no longer than that takes. */
+struct brief number_text(prof_number number);
+
+/* A word for JSON, and a phrase for people. */
+const char *cause_word(prof_cause cause);
+const char *cause_phrase(prof_cause cause);
+
+#endif

@@ -1,0 +1,53 @@
+# The recorder and the reader. Each is compiled as one file.
+
+include("${CMAKE_CURRENT_LIST_DIR}/prof-find.cmake")
+
+function(prof_add_library target alias source)
+  if(PROF_SHARED)
+    add_library(${target} SHARED ${source})
+  else()
+    add_library(${target} STATIC ${source})
+  endif()
+  add_library(prof::${alias} ALIAS ${target})
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${alias}
+    POSITION_INDEPENDENT_CODE ON
+    UNITY_BUILD OFF
+    VERSION ${PROJECT_VERSION}
+    SOVERSION 0)
+endfunction()
+
+prof_find(zstd zstd.h)
+if(PROF_ZSTD AND NOT TARGET prof_deps::zstd)
+  message(FATAL_ERROR "libprof needs zstd (Debian: libzstd-dev). "
+                      "To record without compression, configure with -DPROF_ZSTD=OFF.")
+endif()
+
+prof_add_library(prof prof src/prof.c)
+target_link_libraries(prof PRIVATE Threads::Threads)
+if(PROF_ZSTD)
+  target_compile_definitions(prof PRIVATE PROF_ZSTD=1)
+  target_link_libraries(prof PRIVATE prof_deps::zstd)
+endif()
+if(NOT PROF_ENVIRONMENT)
+  target_compile_definitions(prof PRIVATE PROF_NO_ENVIRONMENT)
+endif()
+if(PROF_SHARED)
+  # The recording outlives the plug-in that happened to load the library.
+  target_link_options(prof PRIVATE LINKER:-z,nodelete)
+endif()
+set(prof_targets prof)
+
+if(TARGET prof_deps::zstd)
+  prof_add_library(prof_read read src/prof_read.c)
+  target_link_libraries(prof_read PRIVATE prof_deps::zstd)
+  if(NOT PROF_INSTALL)
+    set_target_properties(prof_read PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  list(APPEND prof_targets prof_read)
+else()
+  message(STATUS "zstd was not found: building the recorder alone, without the reader or prof")
+endif()

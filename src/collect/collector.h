@@ -1,0 +1,44 @@
+/* The collector thread, which drains the rings. It blocks all signals, does no I/O, and calls
+ * neither a hook nor an allocator. */
+#ifndef PROF_COLLECT_COLLECTOR_H
+#define PROF_COLLECT_COLLECTOR_H
+
+#include "store.h"
+
+/* The part of the history that a dump holds. */
+struct pinned {
+    uint64_t start, end;
+    struct sync_record closing;
+};
+
+struct collector {
+    struct store store;
+    uint64_t interval_ns;
+    uint64_t round_began; /* the ticks at the start of the latest full round */
+    bool stopping;
+    struct os_thread thread;
+
+    uint32_t dumps_wanted, dumps_served;
+    struct pinned pinned;
+
+    uint8_t drained[MAX_RINGS];   /* in this round */
+    uint8_t populated[MAX_RINGS]; /* its pages are faulted in */
+};
+
+/* Gets a zeroed collector ready, with no output. False if there is no memory. */
+INTERNAL bool collector_open(struct collector *collector, struct region *region,
+                             uint64_t history_bytes, uint64_t interval_ns,
+                             const struct allocator *allocator);
+/* Also after a failed open. */
+INTERNAL void collector_close(struct collector *collector, const struct allocator *allocator);
+
+INTERNAL int collector_start(struct collector *collector);
+/* Drains the rings once more, and ends the thread. */
+INTERNAL void collector_stop(struct collector *collector);
+
+/* Waits until the history has every event published before the call, and pins it. One dump at a
+ * time. The caller moves the pin as it reads, and in the end to NO_PIN. */
+INTERNAL struct pinned collector_pin(struct collector *collector);
+INTERNAL void collector_move_pin(struct collector *collector, uint64_t position);
+
+#endif

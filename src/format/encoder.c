@@ -1,0 +1,118 @@
+/* The parts of the encoder that run once a chunk, or for rare events. */
+#include "encoder.h"
+
+_Static_assert(ENCODER_MAX_BODY <= CHUNK_MAX_SIZE, "a reader must accept every chunk");
+_Static_assert(FORMAT_MAX_TABLE * 2 <= 1 << ENCODER_SLOT_BITS, "the slots stay half empty");
+
+static uint32_t add_row(struct encoder *encoder, enum op_kind kind, uint32_t site) {
+    const struct op_record row = op_describe(kind, site);
+    encoder->table_end = op_put(encoder->table_end, &row);
+    return encoder->table_count++;
+}
+
+INTERNAL void encoder_begin(struct encoder *encoder, uint64_t first_ticks) {
+    for (uint32_t op = 1; op < encoder->table_count; op++)
+        encoder->slots[encoder->slot_of_op[op]].key = 0;
+    encoder->pen = (struct pen){encoder->ops, encoder->gaps, encoder->leaf_low, encoder->leaf_high,
+                                first_ticks};
+    encoder->first_ticks = first_ticks;
+    encoder->open_ticks = encoder->origin;
+    encoder->open_end = encoder->open;
+    encoder->table_end = encoder->table;
+    encoder->payloads_end = encoder->payloads;
+    encoder->table_count = 0;
+    add_row(encoder, OP_END, 0);
+}
+
+INTERNAL void encoder_add_open(struct encoder *encoder, uint32_t site, uint64_t ticks) {
+    uint8_t *at = encoder->open_end;
+    encoder->open_end =
+        put_record(at, put_varint(put_varint(at, site), ticks - encoder->open_ticks));
+    encoder->open_ticks = ticks;
+}
+
+INTERNAL uint32_t encoder_op(struct encoder *encoder, enum op_kind kind, uint32_t site) {
+    const uint32_t key = (uint32_t)kind | site << 8;
+    uint32_t at = encoder_slot_for(key);
+    if (kind == OP_END)
+        return ENCODER_END_OP;
+    while (encoder->slots[at].key && encoder->slots[at].key != key)
+        at = (at + 1) % COUNT_OF(encoder->slots);
+    if (!encoder->slots[at].key) {
+        encoder->slots[at] = (struct encoder_slot){key, add_row(encoder, kind, site)};
+        encoder->slot_of_op[encoder->slots[at].op] = (uint16_t)at;
+    }
+    return encoder->slots[at].op;
+}
+
+INTERNAL void encoder_write(struct encoder *encoder, enum op_kind kind, uint32_t site,
+                            uint64_t ticks, uint64_t first, uint64_t second) {
+    uint8_t *length = encoder->payloads_end; /* a payload is short enough for one byte */
+    uint8_t *at = length + 1;
+    pen_op(&encoder->pen, encoder_op(encoder, kind, site), ticks);
+    switch (kind) {
+    case OP_INT:
+        at = put_varint(at, zigzag(first));
+        break;
+    case OP_UINT:
+        at = put_varint(at, first);
+        break;
+    case OP_DOUBLE:
+        at = put_fixed(at, first, 8);
+        break;
+    case OP_FRAME:
+    case OP_LOSS:
+    case OP_ABANDON:
+        at = put_varint(put_varint(at, first), second);
+        break;
+    default:
+        return;
+    }
+    *length = (uint8_t)(at - length - 1);
+    encoder->payloads_end = at;
+}
+
+/* Each varint has one byte below 0x80. */
+static uint64_t count_varints(const uint8_t *at, const uint8_t *end) {
+    uint64_t count = (uint64_t)(end - at);
+    for (; end - at >= 8; at += 8) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        count -= (word >> 7 & UINT64_C(0x0101010101010101)) * UINT64_C(0x0101010101010101) >> 56;
+    }
+    for (; at != end; at++)
+        count -= *at >> 7;
+    return count;
+}
+
+INTERNAL struct body encoder_finish(struct encoder *encoder, struct events_record *header) {
+    const struct pen *pen = &encoder->pen;
+    const struct {
+        const uint8_t *start, *end;
+    } columns[COLUMN_COUNT] = {
+        [COLUMN_OPEN] = {encoder->open, encoder->open_end},
+        [COLUMN_TABLE] = {encoder->table,
+                          pen->op == encoder->ops ? encoder->table : encoder->table_end},
+        [COLUMN_OPS] = {encoder->ops, pen->op},
+        [COLUMN_GAPS] = {encoder->gaps, pen->gap},
+        [COLUMN_LEAF_LOW] = {encoder->leaf_low, pen->leaf_low},
+        [COLUMN_LEAF_HIGH] = {encoder->leaf_high, pen->leaf_high},
+        [COLUMN_PAYLOADS] = {encoder->payloads, encoder->payloads_end},
+    };
+    struct body body = {encoder->body, 0, {0}, 0};
+    uint8_t *at;
+    header->first_ticks = encoder->first_ticks - encoder->origin;
+    header->last_ticks = pen->ticks - encoder->origin;
+    header->op_count = count_varints(encoder->ops, pen->op);
+    at = events_put(encoder->body, header);
+    for (unsigned id = 0; id < COLUMN_COUNT; id++) {
+        const size_t size = (size_t)(columns[id].end - columns[id].start);
+        if (!size)
+            continue;
+        body.part_starts[body.part_start_count++] = (size_t)(at - encoder->body);
+        at = put_varint(at, id << 1 | COLUMN_REQUIRED);
+        at = put_bytes(put_varint(at, size), columns[id].start, size);
+    }
+    body.size = (size_t)(at - encoder->body);
+    return body;
+}

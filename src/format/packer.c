@@ -1,0 +1,105 @@
+/* Frames and compresses chunks. */
+#include "packer.h"
+
+#include "bytes.h"
+
+/* PROF_ZSTD may be 1, 0, ON or OFF, on a compiler's line as on CMake's. Without it there is no
+ * compression, and the recorder needs only libc. */
+#define ZSTD_CHOICE_1 1
+#define ZSTD_CHOICE_ON 1
+#define ZSTD_CHOICE_0 0
+#define ZSTD_CHOICE_OFF 0
+#define ZSTD_CHOICE_PROF_ZSTD 0
+#define ZSTD_CHOICE_OF(value) ZSTD_CHOICE_##value
+#define ZSTD_CHOICE(value) ZSTD_CHOICE_OF(value)
+
+#if ZSTD_CHOICE(PROF_ZSTD)
+/* For a context in memory of our own: the collector must not call an allocator. */
+#    define ZSTD_STATIC_LINKING_ONLY
+#    include <zstd.h>
+
+#    define COMPRESSION_LEVEL 1
+#    define SMALLEST_TO_COMPRESS 128
+#    define SMALLEST_PART 1024
+
+static size_t compressor_size(void) {
+    return (size_t)round_up(ZSTD_estimateCCtxSize(COMPRESSION_LEVEL), 64);
+}
+
+static void *compressor_create(void *workspace, size_t size) {
+    return ZSTD_initStaticCCtx(workspace, size);
+}
+
+/* One zstd frame a part. Returns 0 unless the result is smaller than the body. */
+static size_t compress_body(void *compressor, uint8_t *out, const struct body *body) {
+    size_t stored = 0;
+    size_t start = 0;
+    if (!compressor || body->size < SMALLEST_TO_COMPRESS)
+        return 0;
+    for (size_t i = 0; i <= body->part_start_count; i++) {
+        const bool last = i == body->part_start_count;
+        const size_t end = last ? body->size : body->part_starts[i];
+        size_t size;
+        if (!last && (end - start < SMALLEST_PART || body->size - end < SMALLEST_PART))
+            continue;
+        size = ZSTD_compressCCtx(compressor, out + stored, body->size - 1 - stored,
+                                 body->bytes + start, end - start, COMPRESSION_LEVEL);
+        if (ZSTD_isError(size))
+            return 0;
+        stored += size;
+        start = end;
+    }
+    return stored;
+}
+
+#else
+
+static size_t compressor_size(void) {
+    return 0;
+}
+
+static void *compressor_create(void *workspace, size_t size) {
+    (void)workspace, (void)size;
+    return NULL;
+}
+
+static size_t compress_body(void *compressor, const uint8_t *out, const struct body *body) {
+    (void)compressor, (void)out, (void)body;
+    return 0;
+}
+
+#endif
+
+INTERNAL bool packer_open(struct packer *packer, size_t max_body,
+                          const struct allocator *allocator) {
+    packer->workspace_size = compressor_size();
+    packer->memory_size = packer->workspace_size + CHUNK_HEADER_SIZE + max_body;
+    packer->memory = allocator_take(allocator, packer->memory_size);
+    if (!packer->memory)
+        return false;
+    packer->compressor = compressor_create(packer->memory, packer->workspace_size);
+    crc_init(&packer->crc);
+    return true;
+}
+
+INTERNAL void packer_close(struct packer *packer, const struct allocator *allocator) {
+    allocator_give(allocator, packer->memory, packer->memory_size);
+    packer->memory = NULL;
+}
+
+INTERNAL struct chunk packer_pack(struct packer *packer, enum chunk_kind kind, unsigned flags,
+                                  const struct body *body, bool compress) {
+    uint8_t *chunk = packer->memory + packer->workspace_size;
+    uint8_t *stored = chunk + CHUNK_HEADER_SIZE;
+    struct chunk_header header = {(uint8_t)kind, CODEC_ZSTD, (uint16_t)flags, 0, 0, 0};
+    header.raw_size = (uint32_t)body->size;
+    header.stored_size = compress ? (uint32_t)compress_body(packer->compressor, stored, body) : 0;
+    if (!header.stored_size) {
+        header.codec = CODEC_NONE;
+        header.stored_size = header.raw_size;
+        put_bytes(stored, body->bytes, body->size);
+    }
+    header.body_crc = crc_of(&packer->crc, stored, header.stored_size);
+    chunk_header_put(chunk, &header, &packer->crc);
+    return (struct chunk){chunk, CHUNK_HEADER_SIZE + (size_t)header.stored_size};
+}

@@ -1,0 +1,82 @@
+/* The records that chunks are made of, each with its two directions side by side. A put returns
+ * the end of what it wrote; a take returns false if the record is malformed. */
+#ifndef PROF_FORMAT_RECORDS_H
+#define PROF_FORMAT_RECORDS_H
+
+#include "bytes.h"
+#include "format.h"
+
+/* No record is longer than this, plus its text. */
+#define RECORD_MAX 160
+
+struct info_record {
+    uint64_t flags;
+    uint64_t pid;
+    uint64_t start_ticks;
+    uint64_t start_monotonic_ns;
+    uint64_t start_wall_ns;
+    struct text clock, program, host, recorder;
+};
+INTERNAL uint8_t *info_put(uint8_t *at, const struct info_record *info);
+INTERNAL bool info_take(struct cursor *in, struct info_record *info);
+
+struct string_record {
+    uint64_t id;
+    struct text text;
+};
+INTERNAL uint8_t *string_put(uint8_t *at, const struct string_record *string);
+INTERNAL bool string_take(struct cursor *in, struct string_record *string);
+
+struct site_record {
+    uint64_t id, name, file, line;
+};
+INTERNAL uint8_t *site_put(uint8_t *at, const struct site_record *site);
+INTERNAL bool site_take(struct cursor *in, struct site_record *site);
+
+/* Ticks and nanoseconds count from the start of the recording. */
+struct sync_record {
+    uint64_t ticks;
+    uint64_t ns;
+    uint64_t wall_ns;
+    uint64_t horizon;  /* no later chunk has an event before this tick, unless it is flagged late */
+    uint64_t emitted;  /* events stored or lost so far */
+    uint64_t ringless; /* those of them that threads without a ring lost */
+    uint64_t streams;  /* the highest stream id so far */
+};
+INTERNAL uint8_t *sync_put(uint8_t *at, const struct sync_record *sync);
+INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync);
+
+struct counter_record {
+    uint64_t site, kind, ticks, bits;
+};
+INTERNAL uint8_t *counter_put(uint8_t *at, const struct counter_record *counter);
+INTERNAL bool counter_take(struct cursor *in, struct counter_record *counter);
+
+/* Opens a chunk of events. */
+struct events_record {
+    uint64_t stream;
+    uint64_t sequence;
+    uint64_t flags;
+    uint64_t first_ticks;
+    uint64_t last_ticks;
+    uint64_t events_before;
+    uint64_t lost_before;
+    uint64_t op_count;
+    uint64_t tid;
+    struct text name;
+};
+INTERNAL uint8_t *events_put(uint8_t *at, const struct events_record *events);
+INTERNAL bool events_take(struct cursor *in, struct events_record *events);
+
+/* A row of a chunk's table: what an op stands for. */
+struct op_record {
+    uint64_t kind, site;
+    uint64_t weight; /* how many of the program's events it is */
+    uint64_t flags;
+};
+INTERNAL uint8_t *op_put(uint8_t *at, const struct op_record *op);
+INTERNAL bool op_take(struct cursor *in, struct op_record *op);
+/* The row for a kind below OP_KIND_COUNT. */
+INTERNAL struct op_record op_describe(enum op_kind kind, uint64_t site);
+
+#endif

@@ -1,0 +1,205 @@
+/* Linux: writing files and pipes without a signal, a hang or a half-written file. */
+#include "../os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define OPEN_TO_WRITE (O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+#define MAX_LINK_HOPS 40
+
+/* write(), except that a closed pipe or a file size limit is only an error: the signal that goes
+ * with it is blocked, and taken off the queue unless the program had one pending. */
+static int write_quietly(int descriptor, const void *data, size_t size, size_t *written) {
+    static const struct timespec at_once = {0, 0};
+    sigset_t signals;
+    sigset_t before;
+    sigset_t pending;
+    ssize_t result;
+    int error;
+    (void)sigemptyset(&signals);
+    (void)sigaddset(&signals, SIGPIPE);
+    (void)sigaddset(&signals, SIGXFSZ);
+    (void)pthread_sigmask(SIG_BLOCK, &signals, &before);
+    (void)sigpending(&pending);
+    result = write(descriptor, data, size);
+    error = result < 0 ? errno : 0;
+    *written = result < 0 ? 0 : (size_t)result;
+    if (*written < size) { /* A pipe that closes midway gives the signal with a short count. */
+        if (sigismember(&pending, SIGPIPE))
+            (void)sigdelset(&signals, SIGPIPE);
+        if (sigismember(&pending, SIGXFSZ))
+            (void)sigdelset(&signals, SIGXFSZ);
+        (void)sigtimedwait(&signals, NULL, &at_once);
+    }
+    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+INTERNAL int os_write_some(struct os_file *file, const void *data, size_t size, uint64_t timeout_ns,
+                           size_t *written) {
+    const uint64_t began = os_monotonic_ns();
+    for (;;) {
+        struct pollfd wanted = {file->descriptor, POLLOUT, 0};
+        const int error = write_quietly(file->descriptor, data, size, written);
+        uint64_t left;
+        if (error != EAGAIN && error != EINTR)
+            return error;
+        left = minus_u64(timeout_ns, os_monotonic_ns() - began);
+        if (!left)
+            return OS_ERROR_STALLED;
+        (void)poll(&wanted, 1, (int)min_u64(left / MILLISECOND + 1, INT_MAX));
+    }
+}
+
+INTERNAL void os_write_stderr(const char *text) {
+    size_t written;
+    (void)write_quietly(STDERR_FILENO, text, strlen(text), &written);
+}
+
+INTERNAL int os_close(struct os_file *file) {
+    const int error = file->descriptor >= 0 && close(file->descriptor) != 0 ? errno : 0;
+    file->descriptor = -1;
+    return error == EINTR ? 0 : error;
+}
+
+/* Keeps clear of descriptors 0 to 2: a program that has closed one may still print to it. */
+static int open_above_stdio(struct os_file *file, const char *path, int flags) {
+    int error = 0;
+    const int first = open(path, flags, 0666);
+    file->descriptor = first;
+    if (first < 0)
+        return errno;
+    if (first <= STDERR_FILENO) {
+        file->descriptor = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        error = file->descriptor < 0 ? errno : 0;
+        (void)close(first);
+    }
+    return error;
+}
+
+static bool is_regular(int descriptor) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool is_claimed(int descriptor, int lock) {
+    return is_regular(descriptor) && flock(descriptor, lock | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+INTERNAL int os_stream_open(struct os_file *file, const char *path) {
+    const int error = open_above_stdio(file, path, OPEN_TO_WRITE | O_CREAT);
+    if (error || !is_claimed(file->descriptor, LOCK_EX))
+        return error;
+    (void)os_close(file);
+    return OS_ERROR_IN_USE;
+}
+
+INTERNAL int os_stream_empty(struct os_file *file) {
+    return is_regular(file->descriptor) && ftruncate(file->descriptor, 0) != 0 ? errno : 0;
+}
+
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+/* Unlike realpath, this also follows a link to a file that does not exist yet. */
+static int follow_links(char target[OS_PATH_MAX], char scratch[OS_PATH_MAX]) {
+    for (int hop = 0; hop < MAX_LINK_HOPS; hop++) {
+        const ssize_t length = readlink(target, scratch, OS_PATH_MAX);
+        size_t kept;
+        if (length <= 0)
+            return 0;
+        kept = scratch[0] == '/' ? 0 : folder_length(target);
+        if (kept + (size_t)length >= OS_PATH_MAX)
+            return ENAMETOOLONG;
+        memcpy(target + kept, scratch, (size_t)length);
+        target[kept + (size_t)length] = '\0';
+    }
+    return ELOOP;
+}
+
+/* A file that may not be written, or that a recording streams to, is not replaced either. */
+static int check_replaceable(const char *path) {
+    struct os_file old;
+    int error = open_above_stdio(&old, path, OPEN_TO_WRITE);
+    if (!error && is_claimed(old.descriptor, LOCK_SH))
+        error = OS_ERROR_IN_USE;
+    (void)os_close(&old);
+    return error;
+}
+
+INTERNAL int os_draft_open(struct os_draft *draft, const char *path) {
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    int error;
+    draft->file.descriptor = -1;
+    draft->temporary[0] = '\0';
+    if (exists && !S_ISREG(old.st_mode))
+        return open_above_stdio(&draft->file, path, OPEN_TO_WRITE);
+    if (snprintf(draft->target, OS_PATH_MAX, "%s", path) >= OS_PATH_MAX)
+        return ENAMETOOLONG;
+    error = exists ? check_replaceable(path) : 0;
+    if (!error)
+        error = follow_links(draft->target, draft->temporary);
+    if (!error && snprintf(draft->temporary, OS_PATH_MAX, "%.*s.prof-%ld-%llx.tmp",
+                           (int)folder_length(draft->target), draft->target, (long)getpid(),
+                           (unsigned long long)os_monotonic_ns()) >= OS_PATH_MAX)
+        error = ENAMETOOLONG;
+    if (!error)
+        error = open_above_stdio(&draft->file, draft->temporary, OPEN_TO_WRITE | O_CREAT | O_EXCL);
+    if (error)
+        draft->temporary[0] = '\0';
+    else if (exists)
+        (void)fchmod(draft->file.descriptor, old.st_mode & 0777);
+    return error;
+}
+
+INTERNAL int os_draft_write(struct os_draft *draft, const void *data, size_t size,
+                            uint64_t stall_ns) {
+    for (size_t done = 0, written = 0; done < size; done += written) {
+        const int error =
+            os_write_some(&draft->file, (const char *)data + done, size - done, stall_ns, &written);
+        if (error)
+            return error;
+    }
+    return 0;
+}
+
+INTERNAL int os_draft_commit(struct os_draft *draft) {
+    int error = 0;
+    if (!draft->temporary[0])
+        return os_close(&draft->file);
+    /* Without this, a power cut could leave the new name on a file that has no data yet. */
+    if (fdatasync(draft->file.descriptor) != 0 && errno != EINVAL)
+        error = errno;
+    if (!error)
+        error = os_close(&draft->file);
+    if (!error && rename(draft->temporary, draft->target) != 0)
+        error = errno;
+    if (error)
+        os_draft_abandon(draft);
+    return error;
+}
+
+INTERNAL void os_draft_abandon(struct os_draft *draft) {
+    (void)os_close(&draft->file);
+    if (draft->temporary[0])
+        (void)unlink(draft->temporary);
+}
+
+INTERNAL bool os_same_file(const char *path, const char *other) {
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}

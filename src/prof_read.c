@@ -1,0 +1,15 @@
+/* The whole reader as one file. It needs -lzstd. */
+#define PROF_ONE_FILE
+
+/* NOLINTBEGIN(bugprone-suspicious-include) */
+#include "format/frame.c"
+#include "format/records.c"
+
+#include "read/intake.c"
+#include "read/lane.c"
+#include "read/merge.c"
+#include "read/reader.c"
+#include "read/sites.c"
+#include "read/source.c"
+#include "read/timebase.c"
+/* NOLINTEND(bugprone-suspicious-include) */

@@ -1,0 +1,204 @@
+/* Hands each chunk to what keeps it, and does the accounts of events and losses. */
+#include "intake.h"
+
+/* With more than this waiting for a horizon, the lanes run on without one. */
+#define MOST_QUEUED_BYTES (32 * MIB)
+#define MOST_COUNTERS_IN_CHUNK 4096
+/* No recorder's stream has this id. */
+#define UNKNOWN_THREADS 0
+
+/* Replaces a string on the heap. */
+static bool set_text(char **place, const char **view, struct text text, struct outcome *outcome) {
+    char *copy = text_copy(text);
+    if (!copy)
+        return outcome_no_memory(outcome);
+    free(*place);
+    *view = *place = copy;
+    return true;
+}
+
+static bool take_info(struct intake *intake, struct cursor in) {
+    struct outcome *outcome = &intake->timeline.outcome;
+    prof_capture *capture = &outcome->capture;
+    struct info_record info;
+    if (intake->info_texts[0] || !info_take(&in, &info))
+        return false;
+    intake->mid_run = info.flags & INFO_MID_RUN;
+    capture->is_dump = info.flags & INFO_DUMP;
+    capture->pid = info.pid;
+    capture->wall_ns = info.start_wall_ns;
+    return set_text(&intake->info_texts[0], &capture->program, info.program, outcome) &&
+           set_text(&intake->info_texts[1], &capture->host, info.host, outcome) &&
+           set_text(&intake->info_texts[2], &capture->clock, info.clock, outcome) &&
+           set_text(&intake->info_texts[3], &capture->recorder, info.recorder, outcome);
+}
+
+static bool take_sync(struct intake *intake, struct cursor in) {
+    prof_capture *capture = &intake->timeline.outcome.capture;
+    struct sync_record sync;
+    if (!sync_take(&in, &sync) || sync.ns > LATEST_TIME)
+        return false;
+    if (!intake->syncs++ && intake->mid_run) {
+        intake->first_sync = sync;
+        capture->start_ns = sync.ns;
+        capture->earlier_events = sync.emitted;
+    }
+    intake->last_sync = sync;
+    intake->horizon = sync.horizon;
+    capture->end_ns = max_u64(capture->end_ns, sync.ns);
+    timebase_add(&intake->timeline.timebase, sync.ticks, sync.ns);
+    return true;
+}
+
+/* Only the checkpoint that a capture begins with has values that its events do not. */
+static bool take_counters(struct intake *intake, struct cursor in) {
+    struct timeline *timeline = &intake->timeline;
+    for (size_t count = 0; intake->mid_run && intake->syncs == 1 && cursor_left(&in); count++) {
+        struct counter_record counter;
+        prof_event *event;
+        uint32_t site;
+        if (count == MOST_COUNTERS_IN_CHUNK || !counter_take(&in, &counter) || !counter.site ||
+            !sites_find(&timeline->sites, counter.site, &site, &timeline->outcome))
+            return false;
+        if (counter.kind < OP_INT || counter.kind > OP_DOUBLE) {
+            timeline->outcome.capture.unknown++;
+            continue;
+        }
+        event = timeline_add(timeline, NULL, PROF_EVENT_COUNTER,
+                             timebase_ns(&timeline->timebase, counter.ticks));
+        if (!event)
+            return false;
+        event->site = site;
+        event->value = number_from_bits(counter.kind, counter.bits);
+        event->carried = true;
+    }
+    return true;
+}
+
+static struct lane *lane_for(struct intake *intake, uint64_t stream, struct text name) {
+    struct outcome *outcome = &intake->timeline.outcome;
+    struct lane *lane = merge_lane(&intake->merge, stream);
+    if (!lane) {
+        outcome_no_memory(outcome);
+        return NULL;
+    }
+    outcome->capture.thread_count = (uint32_t)intake->merge.lanes.count;
+    return set_text(&lane->name, &lane->thread.name, name, outcome) ? lane : NULL;
+}
+
+/* Takes the chunk over if it returns true. */
+static bool queue_events(struct intake *intake, struct queued_chunk *chunk, struct cursor in) {
+    const struct events_record *header = &chunk->header;
+    struct lane *lane;
+    if (!events_take(&in, &chunk->header) || header->stream == UNKNOWN_THREADS)
+        return false;
+    lane = lane_for(intake, header->stream, header->name);
+    if (!lane || header->sequence < lane->next_sequence)
+        return false;
+    if (!lane->next_sequence && intake->mid_run &&
+        (!intake->syncs || header->stream <= intake->first_sync.streams))
+        lane->earlier = header->events_before + header->lost_before;
+    intake->timeline.chunks_missing |=
+        lane->next_sequence && header->sequence > lane->next_sequence;
+    lane->next_sequence = header->sequence + 1;
+    lane->thread.tid = header->tid;
+    chunk->columns = in;
+    intake->timeline.queued_bytes += chunk->size;
+    merge_queue(&intake->merge, lane, chunk);
+    return true;
+}
+
+/* False if the body is malformed. */
+static bool take_body(struct intake *intake, enum chunk_kind kind, struct cursor in) {
+    struct timeline *timeline = &intake->timeline;
+    switch (kind) {
+    case CHUNK_INFO:
+        return take_info(intake, in);
+    case CHUNK_STRINGS:
+        return sites_take_strings(&timeline->sites, in, &timeline->outcome);
+    case CHUNK_SITES:
+        return sites_take_sites(&timeline->sites, in, &timeline->outcome);
+    case CHUNK_SYNC:
+        return take_sync(intake, in);
+    case CHUNK_COUNTERS:
+        return take_counters(intake, in);
+    default: /* The index is for readers that seek. It is the last chunk. */
+        intake->ended = true;
+        source_expect_end(&intake->source);
+        return true;
+    }
+}
+
+static void take_chunk(struct intake *intake, const struct source_chunk *stored) {
+    struct outcome *outcome = &intake->timeline.outcome;
+    const enum chunk_kind kind = (enum chunk_kind)stored->header.kind;
+    struct queued_chunk *chunk;
+    if (kind < CHUNK_INFO || kind > CHUNK_INDEX) {
+        if (stored->header.flags & CHUNK_REQUIRED)
+            outcome_too_new(outcome, "chunk kind", kind);
+        outcome->capture.unknown++;
+        return;
+    }
+    chunk = malloc(sizeof *chunk + stored->header.raw_size);
+    if (!chunk) {
+        outcome_no_memory(outcome);
+        return;
+    }
+    chunk->offset = stored->offset;
+    chunk->size = sizeof *chunk + stored->header.raw_size;
+    if (source_unpack(&intake->source, stored, chunk->body)) {
+        const struct cursor in = cursor_over(chunk->body, stored->header.raw_size);
+        if (kind == CHUNK_EVENTS && queue_events(intake, chunk, in))
+            return;
+        if (kind == CHUNK_EVENTS || !take_body(intake, kind, in))
+            outcome_damage(outcome, stored->offset);
+    }
+    free(chunk);
+}
+
+INTERNAL void intake_more(struct intake *intake) {
+    struct timeline *timeline = &intake->timeline;
+    const uint64_t syncs = intake->syncs;
+    struct source_chunk chunk;
+    /* Lanes run only right after a sync point, so that every chunk lies between two. */
+    intake->horizon = 0;
+    while (timeline->outcome.status == PROF_OK && intake->syncs == syncs &&
+           !timeline->batch.count) {
+        if (source_next(&intake->source, &chunk)) {
+            take_chunk(intake, &chunk);
+        } else {
+            intake->ended = true;
+            if (timeline->outcome.capture.state == PROF_CAPTURE_COMPLETE)
+                timeline->outcome.capture.state = PROF_CAPTURE_TRUNCATED;
+        }
+        if (intake->ended || timeline->queued_bytes > MOST_QUEUED_BYTES) {
+            intake->horizon = UINT64_MAX;
+            return;
+        }
+    }
+}
+
+INTERNAL void intake_settle(struct intake *intake) {
+    struct timeline *timeline = &intake->timeline;
+    const prof_capture *capture = &timeline->outcome.capture;
+    const uint64_t ringless = minus_u64(intake->last_sync.ringless, intake->first_sync.ringless);
+    const uint64_t emitted = minus_u64(intake->last_sync.emitted, intake->first_sync.emitted);
+    const uint64_t missing = minus_u64(emitted, capture->events + capture->lost + ringless);
+    struct lane *lane = ringless || missing
+                            ? lane_for(intake, UNKNOWN_THREADS, text_of("(unknown threads)"))
+                            : NULL;
+    if (!lane)
+        return;
+    lane->ns = capture->end_ns;
+    lane_report_loss(timeline, lane, ringless, PROF_CAUSE_NO_RING);
+    lane_report_loss(timeline, lane, missing, PROF_CAUSE_MISSING);
+}
+
+INTERNAL void intake_free(struct intake *intake) {
+    source_close(&intake->source);
+    merge_free(&intake->merge);
+    sites_free(&intake->timeline.sites);
+    free(intake->timeline.batch.items);
+    for (size_t i = 0; i < COUNT_OF(intake->info_texts); i++)
+        free(intake->info_texts[i]);
+}

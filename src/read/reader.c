@@ -1,0 +1,137 @@
+/* The reader's public calls. */
+#include "intake.h"
+
+#include <errno.h>
+
+struct prof_reader {
+    const prof_event *next, *end; /* of the batch */
+    struct intake intake;
+    size_t lanes_finished;
+    bool settled;
+    FILE *file;
+    struct cursor memory;
+};
+
+static ptrdiff_t read_file(void *user, void *buffer, size_t size) {
+    const size_t got = fread(buffer, 1, size, user);
+    return !got && ferror(user) ? -1 : (ptrdiff_t)got;
+}
+
+static ptrdiff_t read_memory(void *user, void *buffer, size_t size) {
+    struct cursor *memory = user;
+    const struct cursor part = take_part(memory, min_u64(size, cursor_left(memory)));
+    put_bytes(buffer, part.at, cursor_left(&part));
+    return (ptrdiff_t)cursor_left(&part);
+}
+
+/* Returns whether to go on and open the input. */
+static bool create(prof_reader **created, bool has_input, const prof_read_options *options) {
+    prof_reader *reader = calloc(1, sizeof *reader);
+    struct timeline *timeline;
+    *created = reader;
+    if (!reader)
+        return false;
+    timeline = &reader->intake.timeline;
+    timeline->by_time = !options || options->order != PROF_READ_BY_THREAD;
+    timeline->outcome.capture = (prof_capture){
+        .size = sizeof(prof_capture), .program = "", .host = "", .clock = "", .recorder = ""};
+    return has_input || outcome_fail(&timeline->outcome, PROF_ERR_INVALID, "no input was given");
+}
+
+static void open_source(prof_reader *reader, prof_read_fn read, void *user) {
+    source_open(&reader->intake.source, read, user, &reader->intake.timeline.outcome);
+}
+
+prof_status prof_reader_open(prof_reader **reader, const char *path,
+                             const prof_read_options *options) {
+    if (create(reader, path != NULL, options)) {
+        (*reader)->file = fopen(path, "rbe");
+        if ((*reader)->file)
+            open_source(*reader, read_file, (*reader)->file);
+        else
+            outcome_fail(&(*reader)->intake.timeline.outcome, PROF_ERR_IO, "cannot open: %s",
+                         strerror(errno));
+    }
+    return prof_reader_status(*reader);
+}
+
+prof_status prof_reader_open_memory(prof_reader **reader, const void *data, size_t size,
+                                    const prof_read_options *options) {
+    if (create(reader, data || !size, options)) {
+        (*reader)->memory = cursor_over(data ? data : "", size);
+        open_source(*reader, read_memory, &(*reader)->memory);
+    }
+    return prof_reader_status(*reader);
+}
+
+prof_status prof_reader_open_callback(prof_reader **reader, prof_read_fn read, void *user,
+                                      const prof_read_options *options) {
+    if (create(reader, read != NULL, options))
+        open_source(*reader, read, user);
+    return prof_reader_status(*reader);
+}
+
+void prof_reader_close(prof_reader *reader) {
+    if (!reader)
+        return;
+    if (reader->file)
+        (void)fclose(reader->file);
+    intake_free(&reader->intake);
+    free(reader);
+}
+
+/* Does the next piece of work, which may add events to the batch. False if there is none. */
+static bool advance(prof_reader *reader) {
+    struct intake *intake = &reader->intake;
+    if (merge_run(&intake->merge, &intake->timeline, intake->horizon))
+        return true;
+    if (!intake->ended) {
+        intake_more(intake);
+    } else if (reader->lanes_finished < intake->merge.lanes.count) {
+        lane_finish(&intake->timeline, intake->merge.lanes.items[reader->lanes_finished++]);
+    } else if (!reader->settled) {
+        reader->settled = true;
+        intake_settle(intake);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static NO_INLINE const prof_event *next_batch(prof_reader *reader) {
+    struct timeline *timeline = &reader->intake.timeline;
+    timeline->batch.count = 0;
+    while (timeline->outcome.status == PROF_OK && !timeline->batch.count && advance(reader)) {
+    }
+    if (timeline->outcome.status != PROF_OK || !timeline->batch.count)
+        return NULL;
+    reader->next = timeline->batch.items + 1;
+    reader->end = timeline->batch.items + timeline->batch.count;
+    return timeline->batch.items;
+}
+
+const prof_event *prof_reader_next(prof_reader *reader) {
+    return LIKELY(reader->next != reader->end) ? reader->next++ : next_batch(reader);
+}
+
+prof_status prof_reader_status(const prof_reader *reader) {
+    return reader ? reader->intake.timeline.outcome.status : PROF_ERR_NO_MEMORY;
+}
+
+const char *prof_reader_error(const prof_reader *reader) {
+    return reader ? reader->intake.timeline.outcome.error : "out of memory";
+}
+
+const prof_capture *prof_reader_capture(const prof_reader *reader) {
+    return &reader->intake.timeline.outcome.capture;
+}
+
+const prof_site *prof_reader_site(const prof_reader *reader, uint32_t site) {
+    const struct sites *sites = &reader->intake.timeline.sites;
+    return site < sites->list.count ? &sites->list.items[site] : NULL;
+}
+
+const prof_thread *prof_reader_thread(const prof_reader *reader, uint32_t thread) {
+    const struct merge *merge = &reader->intake.merge;
+    return thread < merge->lanes.count ? &merge->lanes.items[thread]->thread : NULL;
+}

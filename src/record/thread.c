@@ -1,0 +1,141 @@
+/* How a thread joins a recording, gets its ring, and gives it up. Runs on that thread. */
+#include "thread.h"
+
+#include "write.h"
+
+INTERNAL struct thread *thread_self(void) {
+    struct thread *self = &prof_impl_thread_v1;
+    __asm__ __volatile__("" : "+r"(self)); /* or the compiler would find this function pure */
+    return self;
+}
+
+INTERNAL uint64_t thread_enter(struct thread *self) {
+    const uint64_t gate = LOAD_RELAXED(&self->fast.gate);
+    STORE_RELAXED(&self->fast.gate, PROF_IMPL_BUSY);
+    SIGNAL_FENCE();
+    return gate;
+}
+
+INTERNAL void thread_leave(struct thread *self) {
+    uint64_t gate = 0;
+    if (self->ring) {
+        self->fast.limit = write_limit(self);
+        if (self->state & STATE_RECORDING && self->region->clock.is_inline)
+            gate = self->state;
+    }
+    SIGNAL_FENCE();
+    STORE_RELAXED(&self->fast.gate, gate);
+}
+
+/* The current region with a reference, or NULL. recorder_stop waits for `joining`. */
+static struct region *hold_region(void) {
+    struct region *region;
+    FETCH_ADD(&prof_impl_recorder.joining, 1);
+    region = LOAD_ORDERED(&prof_impl_recorder.region);
+    if (region)
+        FETCH_ADD(&region->references, 1);
+    FETCH_SUB(&prof_impl_recorder.joining, 1);
+    return region;
+}
+
+/* A signal handler sees the ring, or none. */
+static void set_ring(struct thread *self, struct ring *ring) {
+    SIGNAL_FENCE();
+    STORE_RELAXED(&self->ring, ring);
+    SIGNAL_FENCE();
+}
+
+static void leave_region(struct thread *self) {
+    struct region *region = self->region;
+    set_ring(self, NULL);
+    self->region = NULL;
+    self->gap = (struct gap){0};
+    self->cut_pending = false;
+    if (region)
+        region_release(region);
+}
+
+static void claim_ring(struct thread *self) {
+    char system_name[THREAD_NAME_SIZE] = "";
+    struct ring *ring = region_claim_ring(self->region);
+    if (!ring)
+        return;
+    if (!self->name[0])
+        os_thread_name(system_name, sizeof system_name);
+    ring_write_name(ring, self->name[0] ? self->name : system_name);
+    ring->tid = os_thread_id();
+    self->fast.records = region_at(self->region, ring->records_offset);
+    self->fast.head = &ring->head;
+    self->fast.mask = ring->capacity - 1;
+    STORE_RELEASE(&ring->state, RING_LIVE); /* Pairs with the acquire in region_next_ring. */
+    set_ring(self, ring);
+    FETCH_ADD(&ring->nested, EXCHANGE(&self->unplaced, 0));
+}
+
+static void follow_state(struct thread *self, uint64_t state) {
+    if (self->state == state)
+        return;
+    self->state = state;
+    if (self->region && LOAD_ACQUIRE(&self->region->stopped)) {
+        leave_region(self);
+    } else if (self->ring) {
+        self->cut_pending = true;
+        self->gap = (struct gap){.pending = self->gap.pending};
+    }
+}
+
+INTERNAL bool thread_join(struct thread *self, uint64_t state) {
+    follow_state(self, state);
+    if (self->ring)
+        return true;
+    if (!self->region && state & STATE_STARTED && !self->gone &&
+        os_exit_watch_arm(&prof_impl_recorder.exit_watch))
+        self->region = hold_region();
+    if (self->region)
+        claim_ring(self);
+    return self->ring != NULL;
+}
+
+INTERNAL void thread_count_ringless(struct thread *self, uint32_t events) {
+    struct region *region = hold_region();
+    events += EXCHANGE(&self->unplaced, 0);
+    if (region) {
+        FETCH_ADD(&region->ringless, events);
+        region_release(region);
+    }
+}
+
+INTERNAL void thread_count_nested(struct thread *self, uint32_t events) {
+    struct ring *ring = LOAD_RELAXED(&self->ring);
+    if (ring && !LOAD_ACQUIRE(&self->region->stopped))
+        FETCH_ADD(&ring->nested, events);
+    else
+        FETCH_ADD(&self->unplaced, events);
+}
+
+static void retire_ring(struct thread *self) {
+    struct ring *ring = self->ring;
+    write_pending(self);
+    ring->exit_ticks = self->region->clock.ticks();
+    set_ring(self, NULL);
+    STORE_RELEASE(&ring->state, RING_RETIRED); /* Pairs with the acquire in ring_look. */
+    region_wake_collector(self->region);
+}
+
+INTERNAL void thread_exit(void *unused) {
+    struct thread *self = thread_self();
+    (void)unused;
+    if (!self->exiting) { /* The program's own destructors may still record. */
+        self->exiting = true;
+        if (os_exit_watch_arm(&prof_impl_recorder.exit_watch))
+            return;
+    }
+    thread_enter(self);
+    follow_state(self, LOAD_ACQUIRE(&prof_impl_state_v1));
+    if (self->ring)
+        retire_ring(self);
+    leave_region(self);
+    self->gone = true;
+    thread_leave(self);
+    thread_count_ringless(self, 0);
+}

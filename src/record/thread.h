@@ -1,0 +1,65 @@
+/* A program's thread, as the recorder sees it, and the state that all such threads share.
+ * Everything declared here is signal-safe. */
+#ifndef PROF_RECORD_THREAD_H
+#define PROF_RECORD_THREAD_H
+
+#include "../region/definitions.h"
+#include "../region/region.h"
+
+/* prof_impl_state_v1. The epoch rises with every change. */
+#define STATE_RECORDING UINT64_C(0xffffffff)
+#define STATE_STARTED (UINT64_C(1) << 32)
+#define STATE_EPOCH (UINT64_C(1) << 33)
+
+/* What the events dropped since the last record would have done to the open blocks. */
+struct gap {
+    bool pending;
+    uint32_t pops, pushes;
+    uint64_t scoped_end;
+};
+
+/* Only its own thread touches it, and apart from `unplaced`, only with the gate closed. */
+struct thread {
+    prof_impl_thread fast;
+    uint64_t state;        /* as this thread last saw it */
+    struct region *region; /* it holds a reference */
+    struct ring *ring;     /* NULL if it has none in that region */
+    struct gap gap;
+    bool cut_pending;
+    bool exiting, gone;
+    bool inside;       /* it is in a control call or a hook, where it must not wait for a ring */
+    uint32_t unplaced; /* events lost in a signal handler while it had no ring */
+    char name[THREAD_NAME_SIZE];
+};
+
+struct recorder {
+    struct definitions *definitions; /* from the first start on */
+    struct region *region;           /* while started */
+    uint32_t joining;                /* threads between reading `region` and holding it */
+    struct os_exit_watch exit_watch;
+    _Alignas(CACHE_LINE) uint64_t frames;
+    uint64_t frame_breaks; /* rises when the time since the last frame event is not one frame */
+};
+
+/* Defined in globals.c. */
+PROF_API extern OS_THREAD_LOCAL struct thread prof_impl_thread_v1;
+extern __attribute__((visibility("hidden"))) struct recorder prof_impl_recorder;
+
+/* Not inlined, so that a caller's fiber cannot keep the address across a change of threads. */
+INTERNAL NO_INLINE struct thread *thread_self(void);
+
+/* Closes the gate and returns what it was. Unless that is PROF_IMPL_BUSY, the caller owns the
+ * thread's state until thread_leave. */
+INTERNAL uint64_t thread_enter(struct thread *self);
+INTERNAL void thread_leave(struct thread *self);
+
+/* Brings the thread up to date with `state`. Returns whether it has a ring. */
+INTERNAL bool thread_join(struct thread *self, uint64_t state);
+/* Counts events of a thread that has no ring. */
+INTERNAL void thread_count_ringless(struct thread *self, uint32_t events);
+/* Counts events that interrupted another on this thread. Called with the gate not owned. */
+INTERNAL void thread_count_nested(struct thread *self, uint32_t events);
+/* The exit watch's callback. */
+INTERNAL void thread_exit(void *unused);
+
+#endif

@@ -1,0 +1,42 @@
+/* The strings and call sites of the process, each stored once. Any thread adds to them without a
+ * lock, also in a signal handler; nothing is ever removed. Ids count from 1. */
+#ifndef PROF_REGION_DEFINITIONS_H
+#define PROF_REGION_DEFINITIONS_H
+
+#include "../base/base.h"
+
+#define MAX_SITES 262144
+#define MAX_STRINGS (2 * MAX_SITES)
+#define MAX_TEXT_BYTES (32 * MIB)
+#define MAX_NAME_BYTES 4096
+/* Names made at run time get a share of their own, so that they cannot crowd out the macros'. */
+#define MAX_RUN_TIME_SITES 32768
+#define MAX_RUN_TIME_BYTES (4 * MIB)
+/* Stands for any site past a limit. Its events are counted as lost. */
+#define SITE_OVERFLOW 0xffffffU
+
+#define DEFINITION_BUCKETS 16384
+
+/* A string is (offset, size, 0) and a site is (name, file, line). */
+struct definition {
+    uint32_t fields[3];
+    uint32_t next;  /* in its bucket */
+    uint32_t ready; /* set once the fields are */
+};
+
+struct definitions {
+    uint32_t string_count, site_count; /* of ids given out; the latest may not be ready yet */
+    uint32_t text_bytes;
+    uint32_t run_time_sites, run_time_bytes;
+    uint32_t string_buckets[DEFINITION_BUCKETS];
+    uint32_t site_buckets[DEFINITION_BUCKETS];
+    struct definition strings[MAX_STRINGS + 1];
+    struct definition sites[MAX_SITES + 1];
+    char text[MAX_TEXT_BYTES];
+};
+
+/* The id of the site with this content, or SITE_OVERFLOW. The texts are copied. */
+INTERNAL uint32_t definitions_site(struct definitions *definitions, const char *name,
+                                   const char *file, uint32_t line, bool made_at_run_time);
+
+#endif

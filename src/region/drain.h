@@ -1,0 +1,42 @@
+/* Turns a ring's records into chunks of events, and pairs each end with its begin on the way. */
+#ifndef PROF_REGION_DRAIN_H
+#define PROF_REGION_DRAIN_H
+
+#include "../format/encoder.h"
+#include "definitions.h"
+#include "stream.h"
+
+#define DRAIN_MAX_RECORDS 32768
+
+struct last_value {
+    uint64_t ticks, bits;
+    enum op_kind kind; /* OP_END while the site has had no value */
+};
+
+/* Large and sparse: map it. Set `encoder.origin` and `max_records` in the zeroed memory. */
+struct drain {
+    uint32_t max_records; /* of a chunk */
+    uint64_t horizon;     /* ticks from the origin; a chunk with an earlier op is flagged late */
+    uint64_t emitted;     /* the events of all chunks so far, stored or lost */
+
+    struct stream *stream;                 /* of the chunk in hand */
+    uint64_t unreported[LOSS_CAUSE_COUNT]; /* its losses that have no op yet */
+
+    uint32_t counter_count;
+    struct encoder encoder;
+    uint32_t counter_sites[MAX_SITES];
+    struct last_value last_values[MAX_SITES + 1]; /* by site */
+};
+
+/* Whether the view has anything that the stream's chunks do not. */
+INTERNAL bool drain_has_news(const struct stream *stream, const struct ring_view *view);
+
+/* Makes the stream's next chunk and advances the view's tail. The chunk that reaches the head also
+ * has the ring's losses and, if it is retired, its end. */
+INTERNAL struct body drain_chunk(struct drain *drain, struct stream *stream,
+                                 struct ring_view *view);
+
+/* A chunk without events, which repeats the stream's name, counts and open blocks. */
+INTERNAL struct body drain_state(struct drain *drain, struct stream *stream);
+
+#endif

@@ -1,0 +1,20 @@
+/* Values as people type them. Case, spaces and the locale make no difference. */
+#ifndef PROF_SESSION_PARSE_H
+#define PROF_SESSION_PARSE_H
+
+#include "../format/bytes.h"
+
+/* Without the spaces, line ends and quotes that a shell script or an .env file may leave. */
+INTERNAL struct text parse_trim(struct text text);
+/* Whether the text is one of the words in `words`, which are lower case and divided by spaces. */
+INTERNAL bool parse_is_one_of(struct text text, const char *words);
+
+/* Each returns false if the text is not such a value. A value too large for 64 bits comes out as
+ * UINT64_MAX - 1, which is past every limit. */
+INTERNAL bool parse_boolean(struct text text, bool *value);
+/* "65536", "64M", "64 MiB", "1.5gb": every unit is a power of 1,024. */
+INTERNAL bool parse_size(struct text text, uint64_t *bytes);
+/* "16.6ms", "2 s", "500us": the unit is required. */
+INTERNAL bool parse_duration(struct text text, uint64_t *ns);
+
+#endif

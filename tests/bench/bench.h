@@ -1,0 +1,32 @@
+/* The benchmark's parts. Each measurement runs in a process of its own. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <prof/prof.h>
+
+#define MILLION UINT64_C(1000000)
+
+uint64_t now_ns(void);
+double median(double *values, size_t count);
+/* Ends the program with the message unless `ok`. */
+void require(bool ok, const char *message);
+void report(const char *what, double value, const char *unit, const char *note_format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* Nanoseconds for two clock reads and two stores: the median of a few bursts. */
+double measure_floor(void);
+/* Starts a recording that streams to `path` and drops nothing. */
+void start_saving_all(const char *path);
+/* Ends the program unless the capture has exactly this many blocks. */
+void require_all_saved(const char *path, uint64_t blocks);
+
+void measure_bursts(const char *path);
+void measure_sustained(const char *path);
+void measure_start(const char *path);
+void measure_size(const char *path);
+void measure_long_run(const char *path, uint64_t blocks);
+
+/* Records exactly this many blocks of the reference workload. */
+void workload_run(uint64_t blocks);
+
+#endif
