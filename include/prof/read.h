@@ -139,9 +139,11 @@ typedef enum prof_read_order {
     PROF_READ_BY_THREAD
 } prof_read_order;
 
+/* Zero means the default. */
 typedef struct prof_read_options {
     size_t size; /* sizeof(prof_read_options) */
     prof_read_order order;
+    bool skip_begins; /* faster: a block comes only as its end, which has all its times */
 } prof_read_options;
 
 /* Reads up to `size` bytes and returns how many: 0 at the end, or -1 with errno set. */

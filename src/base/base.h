@@ -68,18 +68,22 @@ static inline unsigned log2_floor(uint64_t value) {
     return 63U - (unsigned)__builtin_clzll(value);
 }
 
-/* FNV-1a. */
-static inline uint64_t hash_bytes(const void *data, size_t size) {
-    const uint8_t *bytes = data;
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 /* Spreads every bit of a key over the high bits. */
 static inline uint64_t hash_u64(uint64_t key) {
     return (key ^ (key >> 32)) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static inline uint64_t hash_bytes(const void *data, size_t size) {
+    const uint8_t *bytes = data;
+    uint64_t hash = size;
+    uint64_t word;
+    for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = hash_u64(hash + word);
+    }
+    for (word = 0; size; size--)
+        word = word << 8 | *bytes++;
+    return hash_u64(hash + word);
 }
 
 #endif

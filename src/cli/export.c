@@ -98,7 +98,7 @@ static enum exit_status run_export(const struct arguments *arguments) {
         return misuse(arguments->command, "cannot export to %s: use --to chrome", arguments->to);
     if (sink.to_file && os_same_file(path, arguments->file))
         return misuse(arguments->command, "%s is the capture itself: name another file", path);
-    if (!input_open(&input, arguments->file, PROF_READ_BY_THREAD, !sink.to_file))
+    if (!input_open(&input, arguments->file, by_thread(false), !sink.to_file))
         return EXIT_UNUSABLE;
     done = sink.to_file ? write_export_file(&input, &sink, path) : write_export(&input, &sink);
     if (done)

@@ -231,7 +231,7 @@ static enum exit_status run_info(const struct arguments *arguments) {
     struct findings findings = {0};
     struct input input;
     bool read;
-    if (!input_open(&input, arguments->file, PROF_READ_BY_THREAD, false))
+    if (!input_open(&input, arguments->file, by_thread(false), false))
         return EXIT_UNUSABLE;
     read_findings(&findings, input.reader);
     read = input_finish(&input);

@@ -36,9 +36,8 @@ static ptrdiff_t read_some(void *user, void *buffer, size_t size) {
     return got;
 }
 
-bool input_open(struct input *input, const char *path, prof_read_order order,
+bool input_open(struct input *input, const char *path, prof_read_options options,
                 bool prints_as_it_reads) {
-    const prof_read_options options = {sizeof options, order};
     const bool is_stdin = strcmp(path, "-") == 0;
     const bool wants_progress =
         isatty(STDERR_FILENO) && !(prints_as_it_reads && isatty(STDOUT_FILENO));

@@ -4,6 +4,11 @@
 
 #include "cli.h"
 
+/* The faster way to read, for commands that need no order across threads. */
+static inline prof_read_options by_thread(bool with_begins) {
+    return (prof_read_options){sizeof(prof_read_options), PROF_READ_BY_THREAD, !with_begins};
+}
+
 struct input {
     prof_reader *reader;
     const char *name;
@@ -16,7 +21,7 @@ struct input {
 
 /* `prints_as_it_reads` keeps progress off a terminal that has the output too. On failure, says why
  * and leaves nothing to close. `input` stays in place until it is closed. */
-bool input_open(struct input *input, const char *path, prof_read_order order,
+bool input_open(struct input *input, const char *path, prof_read_options options,
                 bool prints_as_it_reads);
 /* Call after the last event. False, having said why, if reading failed. */
 bool input_finish(struct input *input);

@@ -191,7 +191,7 @@ static enum exit_status run_stats(const struct arguments *arguments) {
         return misuse(arguments->command,
                       "cannot sort by %s: use self, total, count, p50, p99, max or name",
                       arguments->sort);
-    if (!input_open(&input, arguments->file, PROF_READ_BY_THREAD, false))
+    if (!input_open(&input, arguments->file, by_thread(arguments->tree), false))
         return EXIT_UNUSABLE;
     tally_read(&tally, input.reader, arguments->tree);
     read = input_finish(&input);

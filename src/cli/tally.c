@@ -103,7 +103,7 @@ void tally_read(struct tally *tally, prof_reader *reader, bool with_paths) {
                 leave_path(tally, event);
         } else if (event->kind != PROF_EVENT_BEGIN) {
             add_other(tally, reader, event);
-        } else if (with_paths) {
+        } else {
             enter_path(tally, name_of(tally, reader, event->site), event);
         }
     }

@@ -49,7 +49,7 @@ struct tally {
     ARRAY(struct open_paths) threads;
 };
 
-/* Reads to the end. */
+/* Reads to the end. The reader gives begins if and only if paths are wanted. */
 void tally_read(struct tally *tally, prof_reader *reader, bool with_paths);
 void tally_free(struct tally *tally);
 

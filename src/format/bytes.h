@@ -17,6 +17,17 @@ HOT_INLINE uint8_t *put_varint(uint8_t *at, uint64_t value) {
     return at;
 }
 
+/* put_varint for values whose length, one byte or two, is hard to predict. It may write one byte
+ * past the end. */
+HOT_INLINE uint8_t *put_short_varint(uint8_t *at, uint64_t value) {
+    const unsigned more = value >= 0x80;
+    if (UNLIKELY(value >= 0x4000))
+        return put_varint(at, value);
+    at[0] = (uint8_t)(value | more << 7);
+    at[1] = (uint8_t)(value >> 7);
+    return at + 1 + more;
+}
+
 static inline uint8_t *put_fixed(uint8_t *at, uint64_t value, unsigned size) {
     for (unsigned i = 0; i < size; i++)
         *at++ = (uint8_t)(value >> 8 * i);
@@ -94,6 +105,17 @@ HOT_INLINE uint64_t take_varint(struct cursor *cursor) {
         value |= (uint64_t)(byte & 0x7f) << shift;
     }
     return value;
+}
+
+/* take_varint for values whose length, one byte or two, is hard to predict. */
+HOT_INLINE uint64_t take_short_varint(struct cursor *cursor) {
+    if (LIKELY(cursor_left(cursor) >= 2 && (cursor->at[0] & cursor->at[1]) < 0x80)) {
+        const uint64_t more = cursor->at[0] >> 7;
+        const uint64_t value = (cursor->at[0] & 0x7fU) | ((uint64_t)cursor->at[1] << 7 & (0 - more));
+        cursor->at += 1 + more;
+        return value;
+    }
+    return take_varint(cursor);
 }
 
 static inline uint64_t take_fixed(struct cursor *cursor, unsigned size) {

@@ -85,7 +85,7 @@ HOT_INLINE uint32_t encoder_find(const struct encoder *encoder, uint32_t key) {
 HOT_INLINE void pen_op(struct pen *pen, uint32_t op, uint64_t ticks) {
     ticks = max_u64(ticks, pen->ticks);
     pen->op = put_varint(pen->op, op);
-    pen->gap = put_varint(pen->gap, ticks - pen->ticks);
+    pen->gap = put_short_varint(pen->gap, ticks - pen->ticks);
     pen->ticks = ticks;
 }
 

@@ -86,11 +86,13 @@ INTERNAL void lane_finish(struct timeline *timeline, struct lane *lane) {
 }
 
 static bool carry_block(struct timeline *timeline, struct lane *lane, struct lane_block block) {
-    prof_event *event = timeline_add(timeline, lane, PROF_EVENT_BEGIN, block.begin_ns);
-    if (!event)
-        return false;
-    event->site = block.site;
-    event->carried = true;
+    if (!timeline->skip_begins) {
+        prof_event *event = timeline_add(timeline, lane, PROF_EVENT_BEGIN, block.begin_ns);
+        if (!event)
+            return false;
+        event->site = block.site;
+        event->carried = true;
+    }
     return ARRAY_PUSH(lane->stack, block) || outcome_no_memory(&timeline->outcome);
 }
 
@@ -337,11 +339,12 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
     size_t depth = lane->stack.count;
     uint64_t ticks = lane->ticks;
     uint64_t ns = lane->ns;
+    uint64_t skipped = 0;
     while (event < full) {
         const uint8_t *const op_at = ops.at;
         const uint8_t *const gap_at = gaps.at;
         const uint64_t index = take_varint(&ops);
-        const uint64_t at = ticks + take_varint(&gaps);
+        const uint64_t at = ticks + take_short_varint(&gaps);
         const uint32_t kind =
             index < lane->table.count ? lane->table.items[index].kind : OP_KIND_COUNT;
         uint32_t site;
@@ -358,7 +361,10 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
             continue;
         }
         site = lane->table.items[index].site;
-        put_block_event(event++, PROF_EVENT_BEGIN, thread, site, depth, ns, 0, 0);
+        if (timeline->skip_begins)
+            skipped++;
+        else
+            put_block_event(event++, PROF_EVENT_BEGIN, thread, site, depth, ns, 0, 0);
         stack[depth++] = (struct lane_block){ticks, ns, 0, site};
         if (kind == OP_BEGIN)
             continue;
@@ -378,10 +384,10 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
     lane->stack.count = depth;
     lane->ticks = ticks;
     lane->ns = ns;
-    if (event != first)
+    if (event != first || skipped)
         lane->alive_ns = ns;
     timeline->batch.count += (size_t)(event - first);
-    count_events(timeline, lane, (uint64_t)(event - first));
+    count_events(timeline, lane, (uint64_t)(event - first) + skipped);
 }
 
 enum step { STEP_TAKEN, STEP_MUST_WAIT, STEP_CHUNK_DONE, STEP_MALFORMED };

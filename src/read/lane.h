@@ -53,7 +53,7 @@ struct timeline {
     struct outcome outcome;
     struct sites sites;
     struct timebase timebase;
-    bool by_time;
+    bool by_time, skip_begins;
     uint64_t queued_bytes;
     ARRAY(prof_event) batch; /* events that are yet to be handed out */
 

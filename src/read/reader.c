@@ -33,6 +33,7 @@ static bool create(prof_reader **created, bool has_input, const prof_read_option
         return false;
     timeline = &reader->intake.timeline;
     timeline->by_time = !options || options->order != PROF_READ_BY_THREAD;
+    timeline->skip_begins = options && options->skip_begins;
     timeline->outcome.capture = (prof_capture){
         .size = sizeof(prof_capture), .program = "", .host = "", .clock = "", .recorder = ""};
     return has_input || outcome_fail(&timeline->outcome, PROF_ERR_INVALID, "no input was given");

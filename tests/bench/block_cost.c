@@ -12,7 +12,7 @@
 #define LOOP static __attribute__((noinline, aligned(64))) void
 
 LOOP floor_loop(unsigned count) {
-    static volatile uint64_t stores[2 * BURST];
+    static volatile uint64_t stores[2 * BURST] __attribute__((unused));
     for (size_t i = 0; i < count; i++) {
         stores[2 * i] = __builtin_ia32_rdtsc();
         stores[2 * i + 1] = __builtin_ia32_rdtsc();

@@ -64,9 +64,11 @@ static unsigned clock_step(void) {
     uint64_t previous = 0;
     for (unsigned i = 0; i < MILLION; i++) {
         const uint64_t before = __builtin_ia32_rdtsc();
+        uint64_t span;
         for (volatile unsigned spin = 0; spin < i % 97; spin++) {
         }
-        seen[(__builtin_ia32_rdtsc() - before) % 256]++;
+        span = __builtin_ia32_rdtsc() - before;
+        seen[span < 256 ? span : 0]++;
     }
     for (uint64_t ticks = 1; ticks < 256; ticks++) {
         if (seen[ticks] < MILLION / 1000)

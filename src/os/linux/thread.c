@@ -78,7 +78,7 @@ INTERNAL void os_thread_name(char *name, size_t size) {
     char kernel_name[17] = "";
     size_t length;
     (void)prctl(PR_GET_NAME, kernel_name, 0, 0, 0);
-    length = strnlen(kernel_name, size - 1);
+    length = (size_t)min_u64(strlen(kernel_name), size - 1);
     memcpy(name, kernel_name, length);
     name[length] = '\0';
     errno = saved;
