@@ -113,7 +113,8 @@ PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t pr
     uint32_t prof_tag = 0;
 
     /* Laid out for the off case: the jumps that this adds to an event overlap its clock read. */
-    if (__builtin_expect(!PROF_IMPL_CAST(uint32_t, __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED)), 1))
+    if (__builtin_expect(
+            !PROF_IMPL_CAST(uint32_t, __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED)), 1))
         return 0;
 
     /* Close the gate, then look: a signal handler may have changed anything up to here. */

@@ -109,7 +109,8 @@ static enum exit_status run_events(const struct arguments *arguments) {
     struct listing listing = {0};
     struct input input;
     bool read;
-    if (!input_open(&input, arguments->file, (prof_read_options){.size = sizeof(prof_read_options)}, true))
+    if (!input_open(&input, arguments->file, (prof_read_options){.size = sizeof(prof_read_options)},
+                    true))
         return EXIT_UNUSABLE;
     listing.sites = (struct site_names){.reader = input.reader, .as_json = arguments->json};
     for (const prof_event *event; !ferror(stdout) && (event = prof_reader_next(input.reader));)

@@ -96,7 +96,8 @@ static enum exit_status run_export(const struct arguments *arguments) {
         return misuse(arguments->command, "export needs a format: --to chrome");
     if (strcasecmp(arguments->to, "chrome") != 0)
         return misuse(arguments->command, "cannot export to %s: use --to chrome", arguments->to);
-    if (sink.to_file && os_same_file(path, arguments->file))
+    if (sink.to_file &&
+        os_same_file(path, strcmp(arguments->file, "-") == 0 ? "/dev/stdin" : arguments->file))
         return misuse(arguments->command, "%s is the capture itself: name another file", path);
     if (!input_open(&input, arguments->file, by_thread(false), !sink.to_file))
         return EXIT_UNUSABLE;

@@ -111,7 +111,8 @@ HOT_INLINE uint64_t take_varint(struct cursor *cursor) {
 HOT_INLINE uint64_t take_short_varint(struct cursor *cursor) {
     if (LIKELY(cursor_left(cursor) >= 2 && (cursor->at[0] & cursor->at[1]) < 0x80)) {
         const uint64_t more = cursor->at[0] >> 7;
-        const uint64_t value = (cursor->at[0] & 0x7fU) | ((uint64_t)cursor->at[1] << 7 & (0 - more));
+        const uint64_t value =
+            (cursor->at[0] & 0x7fU) | ((uint64_t)cursor->at[1] << 7 & (0 - more));
         cursor->at += 1 + more;
         return value;
     }

@@ -98,8 +98,8 @@ static bool began_past_limit(const struct stream *stream, uint64_t end_word, uin
             position - RECORD_POSITION(end_word) < position - stream->ceiling->position);
 }
 
-static const struct open_block *find_block(const struct stream *stream, uint64_t end_word) {
-    for (const struct open_block *block = stream->top; block != stream->stack; block--)
+static struct open_block *find_block(const struct stream *stream, uint64_t end_word) {
+    for (struct open_block *block = stream->top; block != stream->stack; block--)
         if (block->end_word == end_word)
             return block;
     return NULL;
@@ -125,9 +125,12 @@ static void end_scoped(struct drain *drain, const prof_impl_record *record, uint
 static void bridge_gap(struct drain *drain, const prof_impl_record *record,
                        const prof_impl_record *tally) {
     struct stream *stream = drain->stream;
-    const struct open_block *ended =
-        find_block(stream, RECORD_WITH_KIND(record->word, PROF_IMPL_END_SCOPED));
-    struct open_block *kept = ended ? stream->stack + (ended - stream->stack) - 1 : stream->top;
+    struct open_block *kept = stream->top;
+    if (RECORD_SITE(record->word)) {
+        /* If the scoped block is not here, it began before a cut and was around all that is. */
+        kept = find_block(stream, RECORD_WITH_KIND(record->word, PROF_IMPL_END_SCOPED));
+        kept = kept ? kept - 1 : stream->stack;
+    }
     for (uint64_t pops = (uint32_t)tally->word; pops && kept != stream->stack; kept--) {
         if (kept->end_word == PROF_IMPL_END) {
             pops--;

@@ -1,0 +1,44 @@
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_CXX_EXTENSIONS OFF)
+prof_require(zstd zstd.h libzstd-dev "The tests need it.")
+prof_require(cmocka cmocka.h libcmocka-dev "The tests need it.")
+add_compile_definitions(_GNU_SOURCE
+  "PROF_COMMAND=\"$<TARGET_FILE:prof_command>\""
+  "PROF_GOLDEN=\"${CMAKE_CURRENT_SOURCE_DIR}/golden\""
+  "PROF_SUBJECT=\"$<TARGET_FILE:subject>\"")
+
+# The libraries' files compiled one by one, for tests that call internal functions.
+file(GLOB_RECURSE internal_sources CONFIGURE_DEPENDS ../src/*/*.c)
+list(FILTER internal_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(internals STATIC ${internal_sources} ../src/cli/durations.c ../src/cli/cli.c ../src/cli/text.c)
+target_compile_definitions(internals PRIVATE PROF_ZSTD=1)
+target_link_libraries(internals PUBLIC prof_deps::zstd Threads::Threads m)
+
+add_library(support OBJECT support.c)
+target_include_directories(support PUBLIC ../include)
+target_link_libraries(support PUBLIC prof_deps::cmocka prof_deps::jansson Threads::Threads m)
+
+# A program for the tests to run, and the one that the golden captures come from.
+add_executable(subject subject.c)
+target_link_libraries(subject PRIVATE prof::prof Threads::Threads)
+
+function(prof_test source)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE support ${ARGN})
+  add_dependencies(${name} prof_command subject)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+foreach(name command dump environment events golden limits pairing session threads)
+  prof_test(test_${name}.c prof::prof prof::read)
+endforeach()
+prof_test(test_cpp.cpp prof::prof prof::read)
+foreach(name durations format history model reader settings)
+  prof_test(test_${name}.c internals)
+endforeach()
+
+add_test(NAME headers
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/headers/run" ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})

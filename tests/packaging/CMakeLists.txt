@@ -1,0 +1,20 @@
+# A user's project. HOW says where libprof comes from.
+cmake_minimum_required(VERSION 3.16)
+project(user C)
+
+if(HOW STREQUAL "find_package")
+  find_package(prof 0.1 REQUIRED)
+elseif(HOW STREQUAL "add_subdirectory")
+  add_subdirectory("${FROM}" libprof)
+else()
+  include(FetchContent)
+  FetchContent_Declare(prof GIT_REPOSITORY "${FROM}" GIT_TAG main)
+  FetchContent_MakeAvailable(prof)
+endif()
+
+add_executable(game game.c)
+target_link_libraries(game PRIVATE prof::prof)
+add_library(module SHARED game.c)
+target_link_libraries(module PRIVATE prof::prof)
+add_executable(count EXCLUDE_FROM_ALL count.c)
+target_link_libraries(count PRIVATE prof::read)

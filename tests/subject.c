@@ -1,0 +1,93 @@
+/* A program for the tests to run under different environments. Its argument says what it does. */
+#include <prof/prof.h>
+
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+__attribute__((constructor)) static void before_main(void) {
+    PROF_MARK("before main");
+}
+
+static void *worker(void *unused) {
+    prof_thread_name("worker");
+    PROF_BLOCK_NAMED("named at run time");
+    PROF_BEGIN("never ended");
+    return unused;
+}
+
+/* One of every kind of event. */
+static int everything(void) {
+    char too_long[5000];
+    pthread_t thread;
+    memset(too_long, 'x', sizeof too_long - 1);
+    too_long[sizeof too_long - 1] = '\0';
+    prof_thread_name("main");
+    for (int frame = 0; frame < 3; frame++) {
+        PROF_FRAME();
+        PROF_BLOCK("update");
+        PROF_BEGIN("cull");
+        PROF_NEXT("draw");
+        PROF_END();
+        PROF_COUNTER("signed", -frame);
+    }
+    PROF_COUNTER("unsigned", UINT64_MAX);
+    PROF_COUNTER("real", 0.1);
+    PROF_COUNTER("not a number", NAN);
+    PROF_MARK("r\xc3\xa9sum\xc3\xa9 \"\x1b\xff\"");
+    { PROF_BLOCK_NAMED(too_long); }
+    {
+        PROF_BLOCK("has an extra end");
+        PROF_END();
+    }
+    if (pthread_create(&thread, NULL, worker, NULL) != 0 || pthread_join(thread, NULL) != 0)
+        return 1;
+    PROF_BEGIN("cut");
+    prof_pause();
+    prof_resume();
+    PROF_FRAME();
+    PROF_BEGIN("open at exit");
+    return 0;
+}
+
+/* Overflows a small history, and dumps it. */
+static int wrap(void) {
+    PROF_BLOCK("whole run");
+    PROF_COUNTER("set once", 42);
+    for (int frame = 0; frame < 2000; frame++) {
+        PROF_FRAME();
+        for (int i = 0; i < 50; i++) {
+            PROF_BLOCK("step");
+            PROF_COUNTER("steps", frame * 50 + i);
+        }
+    }
+    return (int)prof_dump("wrapped.prof");
+}
+
+static int start_with(prof_config config) {
+    const prof_status first = prof_start(&config);
+    const prof_status second = prof_start(&config);
+    PROF_MARK("in main");
+    printf("%s; %s\n", prof_status_text(first), prof_status_text(second));
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    const char *what = argc > 1 ? argv[1] : "";
+    if (strcmp(what, "everything") == 0)
+        return everything();
+    if (strcmp(what, "wrap") == 0)
+        return wrap();
+    if (strcmp(what, "configure") == 0)
+        return start_with((prof_config){.output = "struct.prof", .ring_bytes = 1 << 16});
+    if (strcmp(what, "shipped") == 0)
+        return start_with((prof_config){.output = "struct.prof", .ignore_environment = true});
+    if (strcmp(what, "exit") == 0) {
+        PROF_BLOCK("exits inside");
+        exit(7);
+    }
+    printf("%s\n", prof_status_text(prof_dump("dump.prof")));
+    return 0;
+}

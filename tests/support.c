@@ -1,0 +1,281 @@
+/* Helpers for recording, reading and running programs. */
+#include "support.h"
+
+#include <ftw.h>
+#include <inttypes.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct {
+    char folder[32];
+    struct bytes memory, documents; /* pointers to free */
+    pthread_mutex_t log_mutex;
+    char log[16384];
+} test = {.log_mutex = PTHREAD_MUTEX_INITIALIZER};
+
+int set_up_test(void **state) {
+    (void)state;
+    test.log[0] = '\0';
+    (void)snprintf(test.folder, sizeof test.folder, "/tmp/prof-test-XXXXXX");
+    return !mkdtemp(test.folder) || chdir(test.folder) != 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+static void *pop_pointer(struct bytes *pointers) {
+    void *pointer;
+    pointers->size -= sizeof pointer;
+    memcpy(&pointer, pointers->data + pointers->size, sizeof pointer);
+    return pointer;
+}
+
+int tear_down_test(void **state) {
+    (void)state;
+    prof_stop();
+    while (test.memory.size)
+        free(pop_pointer(&test.memory));
+    while (test.documents.size)
+        json_decref(pop_pointer(&test.documents));
+    return chdir("/") != 0 || nftw(test.folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0;
+}
+
+void check_contains(const char *text, const char *part, const char *file, int line) {
+    if (!text || !strstr(text, part)) {
+        print_error("\"%s\" is not in:\n%s\n", part, text ? text : "(null)");
+        _fail(file, line);
+    }
+}
+
+void *until_teardown(void *memory) {
+    assert_true(memory && append_bytes(&test.memory, &memory, sizeof memory));
+    return memory;
+}
+
+char *formatted(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    assert_true(vasprintf(&text, format, arguments) >= 0);
+    va_end(arguments);
+    return until_teardown(text);
+}
+
+uint32_t random_below(uint64_t *seed, uint32_t limit) {
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)((*seed >> 32) * limit >> 32);
+}
+
+void log_to_test(void *user, prof_log_level level, const char *message) {
+    static const char *const levels[] = {"", "", "error", "warn", "info"};
+    size_t used;
+    (void)user;
+    pthread_mutex_lock(&test.log_mutex);
+    used = strlen(test.log);
+    (void)snprintf(test.log + used, sizeof test.log - used, "%s: %s\n", levels[level], message);
+    pthread_mutex_unlock(&test.log_mutex);
+}
+
+const char *logged(void) {
+    char *copy;
+    pthread_mutex_lock(&test.log_mutex);
+    copy = strdup(test.log);
+    pthread_mutex_unlock(&test.log_mutex);
+    return until_teardown(copy);
+}
+
+prof_status try_start(prof_config config) {
+    config.size = sizeof config;
+    config.ignore_environment = true;
+    if (!config.log)
+        config.log = log_to_test;
+    return prof_start(&config);
+}
+
+void start(void) {
+    assert_ok(try_start((prof_config){.overflow = PROF_OVERFLOW_WAIT}));
+}
+
+pthread_t spawn(void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 1 << 20);
+    assert_int_equal(pthread_create(&thread, &attributes, run, argument), 0);
+    pthread_attr_destroy(&attributes);
+    return thread;
+}
+
+void join(pthread_t thread) {
+    assert_int_equal(pthread_join(thread, NULL), 0);
+}
+
+bool append_bytes(void *bytes, const void *data, size_t size) {
+    struct bytes *to = bytes;
+    if (to->size + size >= to->capacity) {
+        uint8_t *grown = realloc(to->data, 2 * (to->size + size) + 1);
+        if (!grown)
+            return false;
+        to->data = grown;
+        to->capacity = 2 * (to->size + size) + 1;
+    }
+    memcpy(to->data + to->size, data, size);
+    to->size += size;
+    to->data[to->size] = '\0';
+    return true;
+}
+
+struct bytes dump(void) {
+    struct bytes capture = {0};
+    assert_ok(prof_dump_to(append_bytes, &capture));
+    until_teardown(capture.data);
+    return capture;
+}
+
+struct bytes read_whole_file(const char *path) {
+    struct bytes whole = {0};
+    char buffer[4096];
+    size_t size;
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    do {
+        size = fread(buffer, 1, sizeof buffer, file);
+        assert_true(append_bytes(&whole, buffer, size));
+    } while (size);
+    assert_int_equal(fclose(file), 0);
+    until_teardown(whole.data);
+    return whole;
+}
+
+void write_whole_file(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(data, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
+}
+
+struct thread_check {
+    uint32_t depth;
+    uint64_t ns;
+};
+
+static void check_event(const prof_event *event, struct thread_check *thread) {
+    if (event->kind == PROF_EVENT_END) {
+        assert_true(thread->depth-- > 0);
+        assert_true(event->self_ns <= event->duration_ns);
+        if (event->cause == PROF_CAUSE_NONE)
+            assert_int_equal(event->begin_ns + event->duration_ns, event->time_ns);
+    }
+    assert_int_equal(event->depth, thread->depth);
+    thread->depth += event->kind == PROF_EVENT_BEGIN;
+    if (!event->carried) {
+        assert_true(event->time_ns >= thread->ns);
+        thread->ns = event->time_ns;
+    }
+}
+
+struct summary summarize(struct bytes capture) {
+    struct summary summary = {0};
+    struct bytes checks = {0};
+    prof_reader *reader;
+    assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
+    for (const prof_event *event; (event = prof_reader_next(reader));) {
+        if (event->thread != PROF_NONE) {
+            while (checks.size <= event->thread * sizeof(struct thread_check))
+                assert_true(
+                    append_bytes(&checks, &(struct thread_check){0}, sizeof(struct thread_check)));
+            check_event(event, (struct thread_check *)(void *)checks.data + event->thread);
+        }
+        summary.kinds[event->kind]++;
+        summary.ends[event->cause] += event->kind == PROF_EVENT_END;
+        summary.frames[event->cause] += event->kind == PROF_EVENT_FRAME;
+        summary.lost[event->cause] += event->kind == PROF_EVENT_LOSS ? event->value.as.u : 0;
+        summary.deepest = event->depth > summary.deepest ? event->depth : summary.deepest;
+    }
+    assert_ok(prof_reader_status(reader));
+    assert_int_equal(summary.kinds[PROF_EVENT_BEGIN], summary.kinds[PROF_EVENT_END]);
+    summary.capture = *prof_reader_capture(reader);
+    prof_reader_close(reader);
+    free(checks.data);
+    return summary;
+}
+
+static void print_word(FILE *out, const prof_event *event, const char *name) {
+    static const char *const causes[PROF_CAUSE_UNKNOWN + 1] = {
+        "", "open", "cut", "left", "full", "nested", "limit", "ringless", "missing", "unknown"};
+    const prof_number value = event->value;
+    if (event->kind == PROF_EVENT_BEGIN)
+        (void)fprintf(out, "%s{", name);
+    else if (event->kind == PROF_EVENT_END)
+        (void)fprintf(out, "}%s", causes[event->cause]);
+    else if (event->kind == PROF_EVENT_MARK)
+        (void)fprintf(out, "!%s", name);
+    else if (event->kind == PROF_EVENT_COUNTER && value.type == PROF_NUMBER_INT)
+        (void)fprintf(out, "%s=%" PRId64, name, value.as.i);
+    else if (event->kind == PROF_EVENT_COUNTER && value.type == PROF_NUMBER_UINT)
+        (void)fprintf(out, "%s=%" PRIu64 "u", name, value.as.u);
+    else if (event->kind == PROF_EVENT_COUNTER)
+        (void)fprintf(out, "%s=%.17gd", name, value.as.d);
+    else if (event->kind == PROF_EVENT_FRAME)
+        (void)fprintf(out, "frame%s%s", event->cause ? ":" : "", causes[event->cause]);
+    else if (event->kind == PROF_EVENT_LOSS)
+        (void)fprintf(out, "lost:%" PRIu64 ":%s", value.as.u, causes[event->cause]);
+    else if (event->kind == PROF_EVENT_STRAY_END)
+        (void)fprintf(out, "stray%s%s", *name ? ":" : "", name);
+    else
+        (void)fputs(event->kind == PROF_EVENT_PAUSE ? "pause" : "resume", out);
+}
+
+const char *transcript(struct bytes capture) {
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    prof_reader *reader;
+    assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
+    for (const prof_event *event; (event = prof_reader_next(reader));) {
+        const prof_site *site = prof_reader_site(reader, event->site);
+        (void)fprintf(out, "%s%s", ftell(out) ? " " : "", event->carried ? "^" : "");
+        print_word(out, event, site ? site->name : "");
+    }
+    assert_ok(prof_reader_status(reader));
+    prof_reader_close(reader);
+    assert_int_equal(fclose(out), 0);
+    return until_teardown(text);
+}
+
+struct result shell(const char *command) {
+    /* NOLINTNEXTLINE(cert-env33-c): the point is to run the programs as a user does */
+    const int status = system(formatted("prof() { '%s' \"$@\"; }; subject='%s'; golden='%s'\n"
+                                        "{ %s\n} >.out 2>.err",
+                                        PROF_COMMAND, PROF_SUBJECT, PROF_GOLDEN, command));
+    assert_true(WIFEXITED(status));
+    return (struct result){WEXITSTATUS(status), (const char *)read_whole_file(".out").data,
+                           (const char *)read_whole_file(".err").data};
+}
+
+json_t *shell_json(const char *command) {
+    const struct result result = shell(command);
+    json_error_t error;
+    void *document = json_loads(result.out, JSON_REJECT_DUPLICATES, &error);
+    if (result.status || !document)
+        fail_msg("%s: status %d, %s\n%s", command, result.status, error.text, result.err);
+    assert_true(append_bytes(&test.documents, &document, sizeof document));
+    return document;
+}
+
+json_t *row_named(json_t *list, const char *name) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *found = string_at(json_array_get(list, i), "name");
+        if (found && strcmp(found, name) == 0)
+            return json_array_get(list, i);
+    }
+    fail_msg("no row is named %s", name);
+    return NULL;
+}
+
+json_int_t integer_of(json_t *value) {
+    assert_true(json_is_integer(value));
+    return json_integer_value(value);
+}

@@ -1,0 +1,104 @@
+/* What the tests share. It uses only the public API. */
+#ifndef TESTS_SUPPORT_H
+#define TESTS_SUPPORT_H
+
+#include <prof/prof.h>
+#include <prof/read.h>
+
+#include <jansson.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <cmocka.h>
+
+/* Each test runs in an empty folder, with nothing recording. */
+#define TEST(name) static void name(void **state __attribute__((unused)))
+#define CASE(name) cmocka_unit_test_setup_teardown(name, set_up_test, tear_down_test)
+#define RUN_TESTS(...)                                    \
+    int main(void) {                                      \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};  \
+        return cmocka_run_group_tests(tests, NULL, NULL); \
+    }
+int set_up_test(void **state);
+int tear_down_test(void **state);
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define assert_ok(call) assert_int_equal(call, PROF_OK)
+#define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
+void check_contains(const char *text, const char *part, const char *file, int line);
+
+/* Memory that the test's teardown frees. */
+void *until_teardown(void *memory);
+__attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
+/* A number below `limit`, from a seeded sequence. */
+uint32_t random_below(uint64_t *seed, uint32_t limit);
+
+/* ---- Recording ---- */
+
+/* Starts with the log going to logged(). */
+prof_status try_start(prof_config config);
+/* Starts with the defaults, except that nothing is dropped. */
+void start(void);
+const char *logged(void);
+void log_to_test(void *user, prof_log_level level, const char *message);
+pthread_t spawn(void *(*run)(void *), void *argument);
+void join(pthread_t thread);
+
+/* ---- Captures ---- */
+
+struct bytes {
+    uint8_t *data;
+    size_t size, capacity;
+};
+/* A prof_write_fn for a struct bytes. */
+bool append_bytes(void *bytes, const void *data, size_t size);
+/* These last until the teardown. */
+struct bytes dump(void);
+struct bytes read_whole_file(const char *path);
+void write_whole_file(const char *path, const void *data, size_t size);
+
+struct summary {
+    prof_capture capture; /* without its texts */
+    uint64_t kinds[PROF_EVENT_STRAY_END + 1];
+    uint64_t ends[PROF_CAUSE_UNKNOWN + 1];
+    uint64_t frames[PROF_CAUSE_UNKNOWN + 1];
+    uint64_t lost[PROF_CAUSE_UNKNOWN + 1];
+    uint32_t deepest;
+};
+/* Also checks what holds for every capture: ends match begins, and time does not go back. */
+struct summary summarize(struct bytes capture);
+
+/* The events as words: "a{" and "}" for a block, with its cause after the "}" if it is not whole;
+ * "!mark", "counter=1", "frame", "pause", "resume", "lost:2", "stray" or "stray:block". A "^"
+ * before a word means carried. */
+const char *transcript(struct bytes capture);
+
+/* ---- Programs ---- */
+
+struct result {
+    int status;
+    const char *out, *err;
+};
+/* Runs a shell command in which `prof`, $subject and $golden are the built or checked-in ones. */
+struct result shell(const char *command);
+/* The JSON that a command prints. It lasts until the teardown. */
+json_t *shell_json(const char *command);
+/* The row with this name in a list. */
+json_t *row_named(json_t *list, const char *name);
+#define integer_at(object, key) integer_of(json_object_get(object, key))
+json_int_t integer_of(json_t *value);
+#define string_at(object, key) json_string_value(json_object_get(object, key))
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

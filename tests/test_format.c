@@ -1,0 +1,51 @@
+/* The format's smallest parts. */
+#include "support.h"
+
+#include "../src/format/bytes.h"
+#include "../src/format/crc.h"
+#include "../src/read/timebase.h"
+
+TEST(the_checksum_is_the_standard_crc32) {
+    static struct crc crc;
+    crc_init(&crc);
+    assert_int_equal(crc_of(&crc, (const uint8_t *)"123456789", 9), 0xcbf43926);
+}
+
+TEST(both_varint_forms_agree_at_every_length) {
+    for (unsigned bit = 0; bit < 64; bit++) {
+        for (uint64_t value = (UINT64_C(1) << bit) - 1, i = 0; i < 2; value++, i++) {
+            uint8_t plain[VARINT_MAX + 1];
+            uint8_t quick[VARINT_MAX + 1];
+            const size_t size = (size_t)(put_varint(plain, value) - plain);
+            struct cursor in[] = {cursor_over(plain, size), cursor_over(plain, size),
+                                  cursor_over(plain, size - 1)};
+            assert_ptr_equal(put_short_varint(quick, value), quick + size);
+            assert_memory_equal(plain, quick, size);
+            assert_int_equal(take_varint(&in[0]), value);
+            assert_int_equal(take_short_varint(&in[1]), value);
+            assert_false(in[0].overrun || in[1].overrun || cursor_left(&in[1]));
+            take_short_varint(&in[2]);
+            assert_true(in[2].overrun);
+            assert_int_equal(unzigzag(zigzag(0 - value)), 0 - value);
+        }
+    }
+}
+
+TEST(time_follows_the_lines_between_points) {
+    static struct timebase timebase;
+    timebase_add(&timebase, 1000, 500);
+    timebase_add(&timebase, 2000, 750);
+    timebase_add(&timebase, 1500, 9000); /* goes back, so it is ignored */
+    assert_int_equal(timebase_ns(&timebase, 500), 250);
+    assert_int_equal(timebase_ns(&timebase, 1000), 500);
+    assert_int_equal(timebase_ns(&timebase, 1500), 625);
+    assert_int_equal(timebase_ns(&timebase, 4000), 1500);
+    assert_int_equal(timebase_ns(&timebase, UINT64_MAX), LATEST_TIME);
+    for (uint64_t i = 3; i < 10 * (uint64_t)TIMEBASE_POINTS; i++) {
+        timebase_add(&timebase, i * 1000, i * 250 + 250);
+        assert_int_equal(timebase_ns(&timebase, i * 1000 - 400), i * 250 + 150);
+    }
+}
+
+RUN_TESTS(CASE(the_checksum_is_the_standard_crc32), CASE(both_varint_forms_agree_at_every_length),
+          CASE(time_follows_the_lines_between_points))

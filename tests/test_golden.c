@@ -1,0 +1,81 @@
+/* Captures of every released format still open, whole. The files in golden/ never change:
+ *
+ *   v1-stream.prof   PROF_OUTPUT=v1-stream.prof subject everything
+ *   v1-wrapped.prof  PROF_START=1 PROF_HISTORY=64K PROF_OVERFLOW=wait subject wrap
+ *   v1-future.prof   written from docs/format.md, as a format 2 that format 1 readers may read: it
+ *                    has a chunk kind, a column, an event kind and trailing fields that are unknown
+ */
+#include "support.h"
+
+/* Objects may gain keys. */
+static bool is_within(json_t *old, json_t *now) { /* NOLINT(misc-no-recursion) */
+    const char *key;
+    json_t *value;
+    size_t index;
+    if (!json_is_object(old) && !json_is_array(old))
+        return json_equal(old, now);
+    json_object_foreach(old, key, value) {
+        if (!is_within(value, json_object_get(now, key)))
+            return false;
+    }
+    json_array_foreach(old, index, value) {
+        if (!is_within(value, json_array_get(now, index)))
+            return false;
+    }
+    return json_array_size(old) == json_array_size(now);
+}
+
+TEST(info_and_stats_say_what_they_always_said) {
+    static const char *const names[] = {"v1-stream", "v1-wrapped"};
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        const char *stem = formatted("\"$golden\"/%s", names[i]);
+        json_t *now = shell_json(formatted(
+            "echo [; prof info --json %s.prof; echo ,; prof stats --tree --json %s.prof; echo ]",
+            stem, stem));
+        if (!is_within(shell_json(formatted("cat %s.json", stem)), now))
+            fail_msg("%s now reads as\n%s", names[i],
+                     (char *)until_teardown(json_dumps(now, JSON_INDENT(1))));
+    }
+}
+
+/* When a loss is reported depends on when the collector ran, so it is checked apart. */
+static void check_everything(const char *path) {
+    const struct bytes capture = read_whole_file(path);
+    char *words = formatted("%s", transcript(capture));
+    assert_int_equal(summarize(capture).lost[PROF_CAUSE_LIMIT], 2);
+    for (char *loss; (loss = strstr(words, " lost:"));)
+        memmove(loss, loss + strlen(" lost:2:limit"), strlen(loss) - strlen(" lost:2:limit") + 1);
+    assert_string_equal(
+        words, "!before main frame:open update{ cull{ } draw{ } signed=0 } "
+               "frame update{ cull{ } draw{ } signed=-1 } "
+               "frame update{ cull{ } draw{ } signed=-2 } "
+               "unsigned=18446744073709551615u real=0.10000000000000001d not a number=nand "
+               "!r\xc3\xa9sum\xc3\xa9 \"\x1b\xff\" has an extra end{ stray:has an extra end } "
+               "named at run time{ never ended{ }left } "
+               "cut{ }cut pause resume frame:cut open at exit{ }open");
+}
+
+TEST(the_golden_stream_and_a_fresh_one_have_the_same_events) {
+    check_everything(PROF_GOLDEN "/v1-stream.prof");
+    assert_int_equal(shell("PROF_OUTPUT=fresh.prof \"$subject\" everything").status, 0);
+    check_everything("fresh.prof");
+}
+
+TEST(what_is_from_the_future_is_skipped_and_counted) {
+    const struct bytes capture = read_whole_file(PROF_GOLDEN "/v1-future.prof");
+    const prof_capture read = summarize(capture).capture;
+    json_t *blocks =
+        json_object_get(shell_json("prof stats --json \"$golden/v1-future.prof\""), "blocks");
+    assert_string_equal(transcript(capture), "outer{ inner{ } level=-7 inner{ } }");
+    assert_int_equal(read.state, PROF_CAPTURE_COMPLETE);
+    assert_int_equal(read.format_version, 2);
+    assert_int_equal(read.events, 8); /* the unknown event is one of them */
+    assert_int_equal(read.lost, 0);
+    assert_int_equal(read.unknown, 3);
+    assert_int_equal(integer_at(row_named(blocks, "inner"), "total_ns"), 1300);
+    assert_int_equal(integer_at(row_named(blocks, "outer"), "self_ns"), 700);
+}
+
+RUN_TESTS(CASE(info_and_stats_say_what_they_always_said),
+          CASE(the_golden_stream_and_a_fresh_one_have_the_same_events),
+          CASE(what_is_from_the_future_is_skipped_and_counted))

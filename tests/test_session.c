@@ -1,0 +1,186 @@
+/* Starting and stopping, the hooks, and streaming. */
+#include "support.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+TEST(calls_out_of_turn_return_a_status) {
+    assert_int_equal(prof_stop(), PROF_ERR_NOT_STARTED);
+    assert_int_equal(prof_pause(), PROF_ERR_NOT_STARTED);
+    assert_int_equal(prof_resume(), PROF_ERR_NOT_STARTED);
+    assert_int_equal(prof_dump("x.prof"), PROF_ERR_NOT_STARTED);
+    assert_ok(try_start((prof_config){.history_bytes = PROF_HISTORY_OFF, .output = "x.prof"}));
+    assert_int_equal(prof_start(NULL), PROF_ERR_ALREADY_STARTED);
+    assert_int_equal(prof_dump("y.prof"), PROF_ERR_NO_HISTORY);
+    assert_string_equal(prof_status_text(PROF_OK), "ok");
+    assert_string_equal(prof_status_text((prof_status)15), "unknown status");
+}
+
+TEST(each_recording_starts_empty_and_unpaused) {
+    for (int i = 0; i < 3; i++) {
+        start();
+        PROF_FRAME();
+        PROF_COUNTER("run", i);
+        prof_pause();
+        assert_string_equal(transcript(dump()), formatted("frame:open run=%d pause", i));
+        assert_ok(prof_stop());
+    }
+}
+
+TEST(a_newer_config_is_accepted_while_its_new_fields_are_zero) {
+    struct {
+        prof_config config;
+        uint64_t from_the_future;
+    } newer = {{.size = sizeof newer}, 0};
+    assert_ok(prof_start(&newer.config));
+    assert_ok(prof_stop());
+    newer.from_the_future = 1;
+    assert_int_equal(prof_start(&newer.config), PROF_ERR_INVALID);
+    newer.config.size = sizeof(void *);
+    assert_int_equal(prof_start(&newer.config), PROF_ERR_INVALID);
+}
+
+struct heap {
+    int calls_until_failure;
+    size_t bytes_held;
+};
+
+static void *allocate(void *user, size_t size) {
+    struct heap *heap = user;
+    if (heap->calls_until_failure-- == 0)
+        return NULL;
+    heap->bytes_held += size;
+    return memset(malloc(size), 0xa5, size);
+}
+
+static void release(void *user, void *memory, size_t size) {
+    ((struct heap *)user)->bytes_held -= size;
+    free(memory);
+}
+
+TEST(each_allocation_may_fail_and_all_are_given_back) {
+    int failures = 0;
+    for (bool failed = true; failed; failures += failed) {
+        struct heap heap = {failures, 0};
+        prof_status status = try_start((prof_config){
+            .output = "out.prof", .user = &heap, .allocate = allocate, .release = release});
+        PROF_MARK("mark");
+        if (status == PROF_OK) {
+            status = prof_dump("dump.prof");
+            assert_ok(prof_stop());
+        }
+        failed = heap.calls_until_failure < 0;
+        assert_int_equal(status, failed ? PROF_ERR_NO_MEMORY : PROF_OK);
+        assert_int_equal(heap.bytes_held, 0);
+    }
+    assert_true(failures >= 5);
+    assert_string_equal(transcript(read_whole_file("dump.prof")), "!mark");
+    assert_int_equal(try_start((prof_config){.allocate = allocate}), PROF_ERR_INVALID);
+}
+
+TEST(a_stream_replaces_an_older_longer_file) {
+    write_whole_file("out.prof", formatted("%100000s", ""), 100000);
+    assert_ok(try_start((prof_config){.output = "out.prof"}));
+    PROF_BEGIN("open");
+    assert_ok(prof_stop());
+    assert_string_equal(transcript(read_whole_file("out.prof")), "open{ }open");
+    assert_int_equal(summarize(read_whole_file("out.prof")).capture.state, PROF_CAPTURE_COMPLETE);
+}
+
+TEST(a_stream_is_readable_while_it_is_written) {
+    assert_ok(try_start((prof_config){.output = "out.prof", .interval_ns = 1000000}));
+    PROF_MARK("early");
+    while (!strstr(shell("prof events out.prof").out, "mark early")) {
+    }
+    assert_int_equal(summarize(read_whole_file("out.prof")).capture.state, PROF_CAPTURE_TRUNCATED);
+}
+
+TEST(a_file_that_another_recording_streams_to_is_left_alone) {
+    const int other = open("out.prof", O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(write(other, "theirs", 6), 6);
+    assert_int_equal(flock(other, LOCK_EX), 0);
+    assert_ok(try_start((prof_config){.output = "out.prof"}));
+    PROF_MARK("ours");
+    assert_ok(prof_stop());
+    close(other);
+    assert_string_equal((const char *)read_whole_file("out.prof").data, "theirs");
+    assert_string_equal(transcript(read_whole_file(formatted("out.%d.prof", getpid()))), "!ours");
+    assert_contains(logged(), "warn: out.prof: a recording is streaming to it");
+}
+
+TEST(an_output_that_cannot_be_opened_fails_the_start) {
+    assert_int_equal(try_start((prof_config){.output = "missing/out.prof"}), PROF_ERR_IO);
+    assert_contains(logged(), "missing/out.prof: cannot stream to it: No such file or directory");
+    assert_int_equal(prof_pause(), PROF_ERR_NOT_STARTED);
+}
+
+static void record_much(void) {
+    uint64_t seed = 1;
+    for (int i = 0; i < 200000; i++)
+        PROF_COUNTER("noise", random_below(&seed, UINT32_MAX));
+}
+
+TEST(after_a_full_disk_the_file_is_readable_and_the_history_goes_on) {
+    struct rlimit before;
+    struct summary summary;
+    prof_status stopped;
+    getrlimit(RLIMIT_FSIZE, &before);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){400000, before.rlim_max});
+    assert_ok(try_start((prof_config){.output = "out.prof", .overflow = PROF_OVERFLOW_WAIT}));
+    record_much();
+    summary = summarize(dump());
+    stopped = prof_stop();
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_int_equal(summary.capture.events, 200000);
+    assert_int_equal(stopped, PROF_ERR_IO);
+    assert_contains(logged(), "error: out.prof: cannot write: File too large");
+    summary = summarize(read_whole_file("out.prof"));
+    assert_int_equal(summary.capture.state, PROF_CAPTURE_TRUNCATED);
+    assert_in_range(summary.capture.events, 1, 199999);
+}
+
+TEST(a_closed_or_stalled_pipe_neither_kills_nor_hangs) {
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    for (int stalled = 0; stalled <= 1; stalled++) {
+        const int reader = open("pipe", O_RDONLY | O_NONBLOCK);
+        assert_ok(try_start((prof_config){.output = "pipe"}));
+        if (!stalled)
+            close(reader);
+        record_much();
+        assert_int_equal(prof_stop(), PROF_ERR_IO);
+        assert_contains(logged(), stalled ? "its reader has stopped reading" : "Broken pipe");
+        if (stalled)
+            close(reader);
+    }
+}
+
+TEST(a_forked_child_is_stopped_and_leaves_the_parents_capture_alone) {
+    int status;
+    assert_ok(try_start(
+        (prof_config){.output = "out.prof", .ring_bytes = 4096, .overflow = PROF_OVERFLOW_WAIT}));
+    PROF_BEGIN("parent");
+    if (fork() == 0) {
+        record_much();
+        _exit(prof_stop() != PROF_ERR_NOT_STARTED);
+    }
+    assert_true(wait(&status) > 0);
+    assert_int_equal(status, 0);
+    PROF_END();
+    assert_ok(prof_stop());
+    assert_string_equal(transcript(read_whole_file("out.prof")), "parent{ }");
+}
+
+RUN_TESTS(CASE(calls_out_of_turn_return_a_status), CASE(each_recording_starts_empty_and_unpaused),
+          CASE(a_newer_config_is_accepted_while_its_new_fields_are_zero),
+          CASE(each_allocation_may_fail_and_all_are_given_back),
+          CASE(a_stream_replaces_an_older_longer_file),
+          CASE(a_stream_is_readable_while_it_is_written),
+          CASE(a_file_that_another_recording_streams_to_is_left_alone),
+          CASE(an_output_that_cannot_be_opened_fails_the_start),
+          CASE(after_a_full_disk_the_file_is_readable_and_the_history_goes_on),
+          CASE(a_closed_or_stalled_pipe_neither_kills_nor_hangs),
+          CASE(a_forked_child_is_stopped_and_leaves_the_parents_capture_alone))

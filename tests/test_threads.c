@@ -1,0 +1,206 @@
+/* Many threads at once, and signal handlers: emitted = stored + lost. */
+#include "support.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+#define THREADS 6
+#define ROUNDS 30000
+#define EVENTS_A_ROUND 8
+
+static void one_round(int round) {
+    PROF_BLOCK("outer");
+    PROF_BEGIN("a");
+    PROF_COUNTER("round", round);
+    PROF_NEXT("b");
+    PROF_MARK("mark");
+    PROF_END();
+}
+
+static void *many_rounds(void *unused) {
+    for (int round = 0; round < ROUNDS; round++)
+        one_round(round);
+    return unused;
+}
+
+static void run_threads(void *(*run)(void *)) {
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        threads[i] = spawn(run, NULL);
+    for (int i = 0; i < THREADS; i++)
+        join(threads[i]);
+}
+
+TEST(with_wait_small_rings_lose_nothing) {
+    struct summary summary;
+    assert_ok(try_start(
+        (prof_config){.output = "all.prof", .ring_bytes = 16384, .overflow = PROF_OVERFLOW_WAIT}));
+    run_threads(many_rounds);
+    assert_ok(prof_stop());
+    summary = summarize(read_whole_file("all.prof"));
+    assert_int_equal(summary.capture.state, PROF_CAPTURE_COMPLETE);
+    assert_int_equal(summary.capture.events, THREADS * ROUNDS * EVENTS_A_ROUND);
+    assert_int_equal(summary.ends[PROF_CAUSE_NONE], THREADS * ROUNDS * 3);
+}
+
+TEST(with_drop_every_event_is_stored_or_counted) {
+    struct summary summary;
+    assert_ok(try_start((prof_config){.ring_bytes = 4096}));
+    run_threads(many_rounds);
+    summary = summarize(dump());
+    assert_int_equal(summary.capture.events + summary.capture.lost,
+                     THREADS * ROUNDS * EVENTS_A_ROUND);
+    assert_int_equal(summary.lost[PROF_CAUSE_RING_FULL], summary.capture.lost);
+    assert_int_equal(summary.ends[PROF_CAUSE_LEFT_OPEN] + summary.kinds[PROF_EVENT_STRAY_END], 0);
+}
+
+static void *end_frames(void *unused) {
+    for (int i = 0; i < 5000; i++)
+        PROF_FRAME();
+    return unused;
+}
+
+TEST(any_thread_may_end_a_frame) {
+    start();
+    run_threads(end_frames);
+    assert_int_equal(summarize(dump()).frames[PROF_CAUSE_NONE], THREADS * 5000 - 1);
+}
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static int turns_taken;
+
+static void *take_turns(void *unused) {
+    for (int i = 0; i < 5000; i++) {
+        pthread_mutex_lock(&turn);
+        PROF_COUNTER("turn", turns_taken++);
+        pthread_mutex_unlock(&turn);
+        one_round(i);
+    }
+    return unused;
+}
+
+TEST(the_reader_merges_threads_in_time_order) {
+    struct bytes capture;
+    prof_reader *reader;
+    uint64_t ns = 0;
+    /* In one round, so that no event can be late. */
+    assert_ok(try_start((prof_config){.interval_ns = 60000000000}));
+    run_threads(take_turns);
+    capture = dump();
+    assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
+    for (const prof_event *event; (event = prof_reader_next(reader)); ns = event->time_ns) {
+        assert_true(event->time_ns >= ns);
+        turns_taken -= strcmp(prof_reader_site(reader, event->site)->name, "turn") == 0;
+    }
+    assert_int_equal(turns_taken, 0);
+    prof_reader_close(reader);
+}
+
+static void *one_block(void *name) {
+    if (name)
+        prof_thread_name(name);
+    PROF_BLOCK("short");
+    return NULL;
+}
+
+TEST(rings_are_reused_and_their_threads_kept_apart) {
+    struct summary summary;
+    assert_ok(try_start((prof_config){.ring_bytes = 4096, .ring_pool_bytes = 65536}));
+    for (int i = 0; i < 300; i++) {
+        join(spawn(one_block, NULL));
+        if (i % 10 == 0) /* waits for the collector */
+            dump();
+    }
+    summary = summarize(dump());
+    assert_int_equal(summary.capture.thread_count, 300);
+    assert_int_equal(summary.ends[PROF_CAUSE_NONE], 300);
+}
+
+static void *named_by_the_system(void *unused) {
+    pthread_setname_np(pthread_self(), "system name");
+    return one_block(unused);
+}
+
+TEST(a_thread_has_its_latest_name_or_the_systems) {
+    json_t *threads;
+    assert_ok(prof_thread_name("before the start"));
+    start();
+    PROF_MARK("first");
+    join(spawn(named_by_the_system, NULL));
+    assert_ok(prof_dump("a.prof"));
+    assert_ok(prof_thread_name("renamed"));
+    assert_ok(prof_dump("b.prof"));
+    threads = json_object_get(shell_json("prof info a.prof --json"), "threads");
+    assert_int_equal(integer_at(row_named(threads, "before the start"), "events"), 1);
+    assert_int_equal(integer_at(row_named(threads, "system name"), "events"), 2);
+    threads = json_object_get(shell_json("prof info b.prof --json"), "threads");
+    assert_int_equal(integer_at(row_named(threads, "renamed"), "events"), 1);
+}
+
+static atomic_int handled;
+static atomic_bool finished;
+
+static void on_signal(int number) {
+    (void)number;
+    { PROF_BLOCK("handler"); }
+    handled++;
+}
+
+static void *record_until_finished(void *rounds) {
+    for (; !finished; ++*(int *)rounds)
+        one_round(0);
+    return NULL;
+}
+
+TEST(an_event_in_a_signal_handler_overwrites_nothing) {
+    const struct sigaction action = {.sa_handler = on_signal};
+    struct summary summary;
+    int rounds = 0;
+    pthread_t thread;
+    assert_int_equal(sigaction(SIGUSR1, &action, NULL), 0);
+    assert_ok(try_start((prof_config){.output = "all.prof", .overflow = PROF_OVERFLOW_WAIT}));
+    finished = false;
+    thread = spawn(record_until_finished, &rounds);
+    for (int sent = 1; sent <= 200; sent++)
+        for (pthread_kill(thread, SIGUSR1); handled < sent;)
+            sched_yield();
+    finished = true;
+    join(thread);
+    assert_ok(prof_stop());
+    summary = summarize(read_whole_file("all.prof"));
+    assert_int_equal(summary.capture.events + summary.capture.lost,
+                     rounds * EVENTS_A_ROUND + 2 * 200);
+    assert_int_equal(summary.ends[PROF_CAUSE_NONE] + summary.capture.lost / 2, 3 * rounds + 200);
+}
+
+TEST(starts_stops_pauses_and_dumps_may_race_with_recording) {
+    int rounds[2] = {0, 0};
+    pthread_t threads[LENGTH(rounds)];
+    finished = false;
+    for (size_t i = 0; i < LENGTH(rounds); i++)
+        threads[i] = spawn(record_until_finished, &rounds[i]);
+    for (int cycle = 0; cycle < 40; cycle++) {
+        struct summary summary;
+        assert_ok(try_start((prof_config){
+            .ring_bytes = 16384, .overflow = cycle % 2 ? PROF_OVERFLOW_WAIT : PROF_OVERFLOW_DROP}));
+        for (int i = 0; i < 20; i++) {
+            assert_ok(prof_pause());
+            assert_ok(prof_resume());
+        }
+        summary = summarize(dump());
+        assert_int_equal(summary.kinds[PROF_EVENT_PAUSE], 20);
+        assert_int_equal(summary.ends[PROF_CAUSE_LEFT_OPEN], 0);
+        assert_ok(prof_stop());
+    }
+    finished = true;
+    for (size_t i = 0; i < LENGTH(rounds); i++)
+        join(threads[i]);
+}
+
+RUN_TESTS(CASE(with_wait_small_rings_lose_nothing),
+          CASE(with_drop_every_event_is_stored_or_counted), CASE(any_thread_may_end_a_frame),
+          CASE(the_reader_merges_threads_in_time_order),
+          CASE(rings_are_reused_and_their_threads_kept_apart),
+          CASE(a_thread_has_its_latest_name_or_the_systems),
+          CASE(an_event_in_a_signal_handler_overwrites_nothing),
+          CASE(starts_stops_pauses_and_dumps_may_race_with_recording))
