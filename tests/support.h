@@ -30,6 +30,12 @@ extern "C" {
 int set_up_test(void **state);
 int tear_down_test(void **state);
 
+/* cmocka does not declare that a failed check never returns. */
+#ifdef __clang_analyzer__
+#    undef assert_true
+#    define assert_true(condition) ((condition) ? (void)0 : abort())
+#endif
+
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define assert_ok(call) assert_int_equal(call, PROF_OK)
 #define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)

@@ -140,14 +140,13 @@ TEST(info_names_the_file_and_line_left_open) {
 }
 
 TEST(hostile_names_stay_text) {
-    static const char
-        name[] = "\"q\\\" %s\x1b[2J\n\x7f\xc2\x9b\xe2\x80\xae\xff\xed\xa0\x80\xf4\x90\x80\x80 "
-                 "\xe6\x97\xa5"; /* NOLINT(misc-misleading-bidirectional) */
+    static const char name[] =
+        "\"q\\\" %s\x1b[2J\n\x7f\xc2\x9b\xe2\x80\x8f\xff\xed\xa0\x80\xf4\x90\x80\x80 "
+        "\xe6\x97\xa5";
     static const char *const commands[] = {"info", "stats", "stats --tree", "events"};
     const char *replaced = "\xef\xbf\xbd";
     const char *in_json =
-        formatted("\"q\\\" %%s\x1b[2J\n\x7f\xc2\x9b\xe2\x80\xae%s%s%s%s%s%s%s%s \xe6\x97\xa5", /* NOLINT(misc-misleading-bidirectional)
-                                                                                                */
+        formatted("\"q\\\" %%s\x1b[2J\n\x7f\xc2\x9b\xe2\x80\x8f%s%s%s%s%s%s%s%s \xe6\x97\xa5",
                   replaced, replaced, replaced, replaced, replaced, replaced, replaced, replaced);
     start();
     prof_thread_name(name);
@@ -156,7 +155,7 @@ TEST(hostile_names_stay_text) {
     for (size_t i = 0; i < LENGTH(commands); i++)
         assert_contains(
             shell(formatted("LC_ALL=C prof %s a.prof", commands[i])).out,
-            "\"q\\\" %s\\x1b[2J\\n\\x7f\\u{9b}\\u{202e}\\xff\\xed\\xa0\\x80\\xf4\\x90\\x80\\x80 "
+            "\"q\\\" %s\\x1b[2J\\n\\x7f\\u{9b}\\u{200f}\\xff\\xed\\xa0\\x80\\xf4\\x90\\x80\\x80 "
             "\xe6\x97\xa5");
     row_named(json_object_get(shell_json("prof info a.prof --json"), "threads"), in_json);
     row_named(json_object_get(shell_json("prof stats a.prof --json"), "blocks"), in_json);

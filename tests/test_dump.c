@@ -65,6 +65,7 @@ TEST(a_wrapped_history_keeps_open_blocks_last_values_and_the_accounts) {
     pthread_t parked;
     assert_ok(try_start((prof_config){.history_bytes = 128 << 10, .overflow = PROF_OVERFLOW_WAIT}));
     parked = spawn_parked();
+    dump(); /* so that its events are in the history before the noise */
     record_noise(500000);
     PROF_MARK("last");
     capture = dump();

@@ -39,6 +39,7 @@ static struct bytes copy_of(struct bytes capture) {
 static size_t find_chunk(struct bytes capture, enum chunk_kind kind, int skipped,
                          struct chunk_header *header) {
     size_t offset = FILE_HEADER_SIZE;
+    *header = (struct chunk_header){0};
     for (;; offset += CHUNK_HEADER_SIZE + header->stored_size) {
         assert_true(offset < capture.size &&
                     chunk_header_take(capture.data + offset, header, &crc));

@@ -8,18 +8,21 @@
 #    define PROF_IMPL_CHECK(size) _Static_assert((size) > 0, "")
 #endif
 
-/* Named inside sizeof only, and so never defined. */
-char prof_impl_check_text(const char *text);
-char prof_impl_check_handle(prof_handle handle);
+/* Not sizeof: clang warns of a static function that is named only there. */
+#define PROF_IMPL_UNEVALUATED(expression) ((void)((0) && ((void)(expression), 0)))
+
+static inline const char *prof_impl_check_text(const char *prof_text) {
+    return prof_text;
+}
 
 #define PROF_IMPL_BLOCK(name) PROF_IMPL_CHECK(sizeof(name))
-#define PROF_IMPL_BLOCK_NAMED(text) PROF_IMPL_CHECK(sizeof(prof_impl_check_text(text)))
+#define PROF_IMPL_BLOCK_NAMED(text) PROF_IMPL_UNEVALUATED(prof_impl_check_text(text))
 #define PROF_IMPL_EVENT(kind, name) ((void)sizeof(name))
 #define PROF_IMPL_END_INNERMOST() ((void)0)
 #define PROF_IMPL_BEGIN_HANDLE(handle, name) prof_handle handle = {sizeof(name)}
-#define PROF_IMPL_END_HANDLE(handle) ((void)sizeof(prof_impl_check_handle(handle)))
+#define PROF_IMPL_END_HANDLE(handle) ((void)(handle).opaque)
 #define PROF_IMPL_FRAME() ((void)0)
-#define PROF_IMPL_COUNTER(name, value) ((void)sizeof(name), (void)sizeof(+(value)*1))
+#define PROF_IMPL_COUNTER(name, value) ((void)sizeof(name), PROF_IMPL_UNEVALUATED(+(value)*1))
 
 static inline prof_status prof_start(const prof_config *prof_config_) {
     (void)prof_config_;

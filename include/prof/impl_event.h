@@ -14,8 +14,7 @@
 #endif
 
 #if defined(__GNUC__)
-#    define PROF_IMPL_INLINE \
-        static inline __attribute__((always_inline, no_instrument_function, unused))
+#    define PROF_IMPL_INLINE static inline __attribute__((always_inline, no_instrument_function))
 #    define PROF_IMPL_COLD __attribute__((cold))
 #    define PROF_IMPL_NOTHROW __attribute__((nothrow))
 #else

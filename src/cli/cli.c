@@ -34,14 +34,7 @@ enum exit_status misuse(const struct command *command, const char *format, ...) 
     return EXIT_USAGE;
 }
 
-void need(bool got_memory) {
-    if (!got_memory) {
-        (void)fputs("prof: out of memory\n", stderr);
-        exit(EXIT_UNUSABLE);
-    }
-}
-
-void *needed(void *memory) {
-    need(memory != NULL);
-    return memory;
+void out_of_memory(void) {
+    (void)fputs("prof: out of memory\n", stderr);
+    exit(EXIT_UNUSABLE);
 }

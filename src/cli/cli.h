@@ -41,8 +41,17 @@ PRINTF_LIKE(1) void complain(const char *format, ...);
 PRINTF_LIKE(2) enum exit_status misuse(const struct command *command, const char *format, ...);
 
 /* These end the program if memory has run out. */
-void need(bool got_memory);
-void *needed(void *memory);
+_Noreturn void out_of_memory(void);
+
+static inline void need(bool got_memory) {
+    if (!got_memory)
+        out_of_memory();
+}
+
+static inline void *needed(void *memory) {
+    need(memory != NULL);
+    return memory;
+}
 
 /* Lengthens an ARRAY, with zeroed items, until it has this index. */
 #define ARRAY_COVER(array, index)                                       \

@@ -116,7 +116,7 @@ static void record_long_run(const char *path, uint64_t blocks) {
 static void report_command(const char *what, char *const *words, uint64_t blocks) {
     const double floor = measure_floor();
     posix_spawn_file_actions_t actions;
-    struct rusage usage;
+    struct rusage usage = {0};
     pid_t child;
     int status;
     double ns;
