@@ -156,7 +156,7 @@ extern "C" {
 #endif
 
 /* `options` may be NULL. Whatever the result, pass *reader to prof_reader_close; after a failure
- * it is good only for that, prof_reader_status and prof_reader_error. */
+ * it has no events, and prof_reader_error says why. */
 PROF_API prof_status prof_reader_open(prof_reader **reader, const char *path,
                                       const prof_read_options *options);
 /* The memory stays in place until the reader is closed. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define QUEUE_SIZE (8 * MIB)
+#define START_DELAY MILLISECOND
 #define STALL_CHECK (100 * MILLISECOND)
 
 _Static_assert(QUEUE_SIZE >= 2 * CHUNK_MAX_SIZE, "any chunk must fit");
@@ -50,8 +51,10 @@ static bool write_queued(struct output *output) {
 
 static void writer_main(void *argument) {
     struct output *output = argument;
-    /* Here and not in prof_start, because emptying a large file is slow. */
-    const int error = os_stream_empty(&output->file);
+    int error;
+    /* Emptying a file is slow, and a new thread may have taken the core from prof_start. */
+    beacon_wait(&output->queued, 0, START_DELAY);
+    error = os_stream_empty(&output->file);
     if (error) {
         give_up(output, error);
         return;

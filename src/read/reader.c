@@ -112,6 +112,8 @@ static NO_INLINE const prof_event *next_batch(prof_reader *reader) {
 }
 
 const prof_event *prof_reader_next(prof_reader *reader) {
+    if (UNLIKELY(!reader))
+        return NULL;
     return LIKELY(reader->next != reader->end) ? reader->next++ : next_batch(reader);
 }
 
