@@ -1,4 +1,7 @@
 /* The whole reader as one file. It needs -lzstd. */
+#ifndef _GNU_SOURCE
+#    define _GNU_SOURCE
+#endif
 #define PROF_ONE_FILE
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */

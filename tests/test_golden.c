@@ -14,11 +14,11 @@ static bool is_within(json_t *old, json_t *now) { /* NOLINT(misc-no-recursion) *
     size_t index;
     if (!json_is_object(old) && !json_is_array(old))
         return json_equal(old, now);
-    json_object_foreach(old, key, value) {
+    json_object_foreach (old, key, value) {
         if (!is_within(value, json_object_get(now, key)))
             return false;
     }
-    json_array_foreach(old, index, value) {
+    json_array_foreach (old, index, value) {
         if (!is_within(value, json_array_get(now, index)))
             return false;
     }

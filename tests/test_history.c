@@ -25,7 +25,7 @@ TEST(it_begins_at_a_checkpoint_and_never_overwrites_what_is_pinned) {
     for (int step = 0; step < 20000; step++) {
         uint8_t bytes[400];
         const struct chunk_label label = {1 + random_below(&seed, sizeof bytes),
-                                          random_below(&seed, 8) == 0, 0};
+                                          random_below(&seed, 8) == 0, 0, 0};
         memset(bytes, (uint8_t)label.size, sizeof bytes);
         results[history_add(&history, label, bytes)]++;
         assert_true(!history.tail ||

@@ -57,9 +57,10 @@ TEST(a_long_thread_name_is_cut_between_characters) {
     assert_int_equal(prof_thread_name(NULL), PROF_ERR_INVALID);
     assert_ok(prof_thread_name(formatted("%127s", "")));
     assert_int_equal(prof_thread_name(formatted("%125s\xe2\x82\xac", "")), PROF_ERR_INVALID);
+    PROF_MARK("named");
     capture = dump();
     assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
-    assert_null(prof_reader_next(reader));
+    assert_non_null(prof_reader_next(reader));
     assert_string_equal(prof_reader_thread(reader, 0)->name, formatted("%125s", ""));
     prof_reader_close(reader);
 }

@@ -37,9 +37,7 @@ static void push(struct model *model, bool scoped) {
     model->open[model->depth].began = step;
     model->open[model->depth].scoped = scoped;
     model->open[model->depth].handle = scoped ? begin_scoped() : (prof_handle){0};
-    /* A scoped block that is dropped counts both of its ends at once. */
-    if (!model->paused)
-        model->emitted += scoped && !model->open[model->depth].handle.opaque ? 2 : 1;
+    model->emitted += !model->paused;
     model->depth++;
 }
 
@@ -80,30 +78,33 @@ static void take_step(struct model *model, uint64_t *seed) {
 
 static struct bytes run_program(struct model *model, uint64_t seed, bool wait) {
     const struct allocator heap = {0};
-    const struct info_record info = {0};
+    const struct clock clock = {"steps", false, read_step, read_step, read_step};
     struct collector *collector = until_teardown(calloc(1, sizeof *collector));
-    struct region *region = region_create(MIN_RING_BYTES, 64 * KIB, 8 * MIB);
-    const struct dump_source source = {collector, recorder_definitions(), &info, &heap,
-                                       &(struct log){PROF_LOG_WARN, log_to_test, NULL}};
+    struct region *region;
+    struct dump_request request = {collector, recorder_definitions(),
+                                   &heap,     &(struct log){PROF_LOG_WARN, log_to_test, NULL},
+                                   0,         NULL};
     /* Until the collector starts, drops are certain. */
     const uint64_t collector_step = wait ? 1 : 1000;
     struct bytes capture = {0};
     step = 0;
+    assert_int_equal(
+        region_create(&region, &(struct sizes){MIN_RING_BYTES, 64 * KIB, 8 * MIB, 0}, clock, NULL),
+        0);
     region->wait = wait;
-    region->clock = (struct clock){"steps", false, read_step, read_step, read_step};
     assert_int_equal(recorder_load(), 0);
-    assert_true(collector_open(collector, region, 8 * MIB, MILLISECOND, &heap));
-    recorder_start(region);
+    assert_true(collector_open(collector, region, MILLISECOND, SECOND, &heap));
+    recorder_start(region, false);
     while (FETCH_ADD(&step, 1) < STEPS) {
         if (step == collector_step)
             assert_int_equal(collector_start(collector), 0);
         take_step(model, &seed);
         if (step > collector_step && random_below(&seed, 400) == 0) {
             collector_pin(collector);
-            collector_move_pin(collector, NO_PIN);
+            collector_unpin(collector);
         }
     }
-    assert_ok(dump_to_callback(&source, append_bytes, &capture));
+    assert_ok(dump_to_callback(&request, append_bytes, &capture));
     assert_true(recorder_stop());
     collector_stop(collector);
     collector_close(collector, &heap);

@@ -13,7 +13,7 @@ TEST(calls_out_of_turn_return_a_status) {
     assert_int_equal(prof_pause(), PROF_ERR_NOT_STARTED);
     assert_int_equal(prof_resume(), PROF_ERR_NOT_STARTED);
     assert_int_equal(prof_dump("x.prof"), PROF_ERR_NOT_STARTED);
-    assert_ok(try_start((prof_config){.history_bytes = PROF_HISTORY_OFF, .output = "x.prof"}));
+    assert_ok(try_start((prof_config){.history_bytes = PROF_OFF, .output = "x.prof"}));
     assert_int_equal(prof_start(NULL), PROF_ERR_ALREADY_STARTED);
     assert_int_equal(prof_dump("y.prof"), PROF_ERR_NO_HISTORY);
     assert_string_equal(prof_status_text(PROF_OK), "ok");

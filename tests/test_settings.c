@@ -90,7 +90,7 @@ TEST(settings_that_contradict_each_other_get_a_warning) {
     assert_ok(resolve((prof_config){0}, "PROF_RING_POOL=1M", "PROF_RING=8M"));
     assert_contains(logged(),
                     "warn: PROF_RING (8192K) is more than half of PROF_RING_POOL (1024K)");
-    assert_ok(resolve((prof_config){.history_bytes = PROF_HISTORY_OFF}, NULL, NULL));
+    assert_ok(resolve((prof_config){.history_bytes = PROF_OFF}, NULL, NULL));
     assert_contains(logged(), "warn: PROF_HISTORY is off and there is no PROF_OUTPUT");
 }
 

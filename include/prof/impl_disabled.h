@@ -52,6 +52,47 @@ static inline prof_status prof_dump_to(prof_write_fn prof_write, void *prof_user
     return PROF_OK;
 }
 
+static inline prof_status prof_trigger(const char *prof_reason) {
+    (void)prof_reason;
+    return PROF_OK;
+}
+
+static inline prof_status prof_suspend_hitches(void) {
+    return PROF_OK;
+}
+
+static inline prof_status prof_resume_hitches(void) {
+    return PROF_OK;
+}
+
+static inline prof_status prof_open_blocks(prof_block_fn prof_visit, void *prof_user) {
+    (void)prof_visit;
+    (void)prof_user;
+    return PROF_OK;
+}
+
+static inline prof_status prof_blackbox_find(const char *prof_folder, char *prof_path,
+                                             size_t prof_size) {
+    (void)prof_folder;
+    (void)prof_path;
+    (void)prof_size;
+    return PROF_ERR_NOT_FOUND;
+}
+
+static inline prof_status prof_blackbox_recover(const char *prof_box, const char *prof_path) {
+    (void)prof_box;
+    (void)prof_path;
+    return PROF_OK;
+}
+
+static inline prof_status prof_blackbox_recover_to(const char *prof_box, prof_write_fn prof_write,
+                                                   void *prof_user) {
+    (void)prof_box;
+    (void)prof_write;
+    (void)prof_user;
+    return PROF_OK;
+}
+
 static inline prof_status prof_thread_name(const char *prof_name) {
     (void)prof_name;
     return PROF_OK;

@@ -2,7 +2,7 @@
  * C11 and C++11. Every macro may be used on any thread at any time, started or not.
  *
  * With -DPROF_DISABLE the macros check their arguments without evaluating them, the calls are
- * inline stubs that return PROF_OK, and the program needs no library. */
+ * inline stubs that succeed and find nothing, and the program needs no library. */
 #ifndef PROF_PROF_H
 #define PROF_PROF_H
 
@@ -29,7 +29,8 @@
 #define PROF_END() PROF_IMPL_END_INNERMOST()
 
 /* Declares `prof_handle handle` and begins a block. PROF_END_HANDLE ends exactly that block, on
- * the same thread, and may stand on several return paths. Needs no compiler extension. */
+ * the same thread, and may stand on several return paths. Handles nest like other blocks. Needs no
+ * compiler extension. */
 #define PROF_BEGIN_HANDLE(handle, name) PROF_IMPL_BEGIN_HANDLE(handle, PROF_IMPL_LITERAL(name))
 #define PROF_END_HANDLE(handle) PROF_IMPL_END_HANDLE(handle)
 
@@ -44,7 +45,7 @@ typedef struct prof_handle {
 
 /* A value of any integer or floating type, kept as int64, uint64 or double. It is evaluated once,
  * whether or not the recording runs. */
-#define PROF_COUNTER(name, value) PROF_IMPL_COUNTER(PROF_IMPL_LITERAL(name), value)
+#define PROF_COUNTER(name, ...) PROF_IMPL_COUNTER(PROF_IMPL_LITERAL(name), (__VA_ARGS__))
 
 /* An instant. */
 #define PROF_MARK(name) PROF_IMPL_EVENT(PROF_IMPL_MARK, PROF_IMPL_LITERAL(name))
@@ -71,8 +72,8 @@ typedef enum prof_log_level {
     PROF_LOG_INFO
 } prof_log_level;
 
-/* For history_bytes: keep no history. */
-#define PROF_HISTORY_OFF UINT64_MAX
+/* For a uint64_t field whose default is not zero: none. */
+#define PROF_OFF UINT64_MAX
 
 /* Zero means the default. The PROF_* variable named beside a field overrides it. */
 typedef struct prof_config {
@@ -87,7 +88,8 @@ typedef struct prof_config {
     prof_log_level log_level; /* PROF_LOG: warn */
     bool ignore_environment;  /* read no PROF_* variable */
 
-    /* Hooks stay valid until prof_stop returns. No macro ever calls one. */
+    /* Hooks stay valid until prof_stop returns. No macro ever calls one. Like callbacks, they must
+     * return: no exception or longjmp may leave them. */
     void *user; /* passed to each hook */
     /* Both or neither. Called within prof_start, prof_dump and prof_stop, on the caller's thread.
      * Memory is aligned as by malloc; NULL is a failure. */
@@ -95,10 +97,33 @@ typedef struct prof_config {
     void (*release)(void *user, void *memory, size_t size);
     /* Takes the place of stderr. May be called on one of the library's threads. */
     void (*log)(void *user, prof_log_level level, const char *message);
+    /* Told of each automatic dump once its file is whole, on one of the library's threads. `reason`
+     * is "hitch", "watchdog", "signal", or what prof_trigger was given. */
+    void (*dumped)(void *user, const char *path, const char *reason);
+
+    uint64_t hitch_ns;       /* PROF_HITCH: dump around a frame longer than this; off */
+    uint64_t watchdog_ns;    /* PROF_WATCHDOG: dump when no frame has ended for this long; off */
+    const char *dump_dir;    /* PROF_DUMP_DIR: where automatic dumps go; "." */
+    uint64_t dump_before_ns; /* PROF_DUMP_BEFORE: how much they hold before the trigger; 5 s */
+    uint64_t dump_after_ns;  /* PROF_DUMP_AFTER: and after it; 1 s */
+    uint64_t
+        dump_cooldown_ns; /* PROF_DUMP_COOLDOWN: triggers are skipped this long after one; 5 s */
+    uint64_t dump_limit;  /* PROF_DUMP_LIMIT: the most files that triggers write; 10 */
+    int dump_signal;      /* PROF_DUMP_SIGNAL: dumps the whole history; none */
+    int pause_signal;     /* PROF_PAUSE_SIGNAL: none */
+    int resume_signal;    /* PROF_RESUME_SIGNAL: may be the pause signal too; none */
+    bool start_paused;    /* PROF_PAUSED */
+
+    bool blackbox; /* PROF_BLACKBOX=1: keep the recording where it outlives the process */
+    const char *blackbox_dir; /* PROF_BLACKBOX=dir: the same, in this folder */
+    uint64_t blackbox_keep;   /* PROF_BLACKBOX_KEEP: how many of the program's old boxes stay; 2 */
 } prof_config;
 
 /* Takes the next `size` bytes of a capture. Returning false gives up the dump. */
 typedef bool (*prof_write_fn)(void *user, const void *data, size_t size);
+
+/* Takes one open block. The texts last for the process. */
+typedef void (*prof_block_fn)(void *user, const char *name, const char *file, uint32_t line);
 
 /* ---- Control. Any thread may call these. What a status cannot say is in the log. ---- */
 
@@ -125,6 +150,27 @@ PROF_API prof_status prof_dump(const char *path);
 
 /* prof_dump to a callback, which runs on the calling thread. */
 PROF_API prof_status prof_dump_to(prof_write_fn write, void *user);
+
+/* Asks for an automatic dump around this moment, and returns at once. `reason` is copied, up to 127
+ * bytes. PROF_ERR_SKIPPED if one is pending, in the cooldown, or past the limit. Signal-safe. */
+PROF_API prof_status prof_trigger(const char *reason);
+
+/* No hitch or watchdog fires between these two, as for a loading screen, nor for the frame in which
+ * the suspension ends. They nest, and work before the start too. */
+PROF_API prof_status prof_suspend_hitches(void);
+PROF_API prof_status prof_resume_hitches(void);
+
+/* Calls `visit` for each block that the calling thread is in, outermost first. Signal-safe: it is
+ * for a crash handler. */
+PROF_API prof_status prof_open_blocks(prof_block_fn visit, void *user);
+
+/* Gives the path of the newest black box that an earlier run of this program left behind, or
+ * PROF_ERR_NOT_FOUND. A NULL `folder` is the running recording's, or else the default. */
+PROF_API prof_status prof_blackbox_find(const char *folder, char *path, size_t size);
+
+/* Makes a capture of a box, and leaves the box as it is. No recording need be running. */
+PROF_API prof_status prof_blackbox_recover(const char *box, const char *path);
+PROF_API prof_status prof_blackbox_recover_to(const char *box, prof_write_fn write, void *user);
 
 /* Names the calling thread, also before the start. A name over 127 bytes is cut there, and the
  * call returns PROF_ERR_INVALID. */

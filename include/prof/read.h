@@ -127,6 +127,13 @@ typedef struct prof_capture {
     uint64_t pid;
     uint64_t wall_ns; /* time 0, since 1970 */
     const char *program, *host, *clock, *recorder;
+    /* What made the capture: "hitch", "watchdog", "call", "signal", or from a black box "death" or
+     * "snapshot". "" for prof_dump and streams. */
+    const char *trigger;
+    const char *trigger_reason;   /* of a call */
+    uint64_t trigger_ns;          /* 0 for a black box */
+    uint64_t trigger_duration_ns; /* of the frame or the stall that ends at trigger_ns */
+    uint64_t trigger_frame;       /* of a hitch */
 } prof_capture;
 
 /* ---- Reading ---- */

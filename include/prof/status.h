@@ -13,18 +13,21 @@
 #endif
 
 /* Each status with its text. New ones are added at the end. */
-#define PROF_STATUS_LIST(X)                                                          \
-    X(PROF_OK, "ok")                                                                 \
-    X(PROF_ERR_INVALID, "an argument or a setting is not valid")                     \
-    X(PROF_ERR_NOT_STARTED, "the recording has not been started")                    \
-    X(PROF_ERR_ALREADY_STARTED, "the recording is already started")                  \
-    X(PROF_ERR_NO_MEMORY, "out of memory")                                           \
-    X(PROF_ERR_NO_HISTORY, "the history is off, so there is nothing to dump")        \
-    X(PROF_ERR_IO, "reading or writing failed")                                      \
-    X(PROF_ERR_SYSTEM, "the system refused a thread or another resource")            \
-    X(PROF_ERR_REENTERED, "called from one of the library's own hooks or callbacks") \
-    X(PROF_ERR_NOT_A_CAPTURE, "not a capture")                                       \
-    X(PROF_ERR_TOO_NEW, "the capture needs a newer reader")
+#define PROF_STATUS_LIST(X)                                                                     \
+    X(PROF_OK, "ok")                                                                            \
+    X(PROF_ERR_INVALID, "an argument or a setting is not valid")                                \
+    X(PROF_ERR_NOT_STARTED, "the recording has not been started")                               \
+    X(PROF_ERR_ALREADY_STARTED, "the recording is already started")                             \
+    X(PROF_ERR_NO_MEMORY, "out of memory")                                                      \
+    X(PROF_ERR_NO_HISTORY, "the history is off, so there is nothing to dump")                   \
+    X(PROF_ERR_IO, "reading or writing failed")                                                 \
+    X(PROF_ERR_SYSTEM, "the system refused a thread or another resource")                       \
+    X(PROF_ERR_REENTERED, "called from one of the library's own hooks or callbacks")            \
+    X(PROF_ERR_NOT_A_CAPTURE, "not a capture")                                                  \
+    X(PROF_ERR_TOO_NEW, "the capture needs a newer reader")                                     \
+    X(PROF_ERR_SKIPPED, "skipped: a dump is pending, or the cooldown or the limit forbids one") \
+    X(PROF_ERR_NOT_FOUND, "there is no black box")                                              \
+    X(PROF_ERR_NOT_A_BOX, "not a usable black box")
 
 #define PROF_IMPL_STATUS_NAME(name, text) name,
 typedef enum prof_status { PROF_STATUS_LIST(PROF_IMPL_STATUS_NAME) } prof_status;

@@ -39,6 +39,14 @@
 /* Orders this thread's accesses as its own signal handlers see them. */
 #define SIGNAL_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+/* Keeps plain reads of another process's memory ahead of the loads after it. gcc's thread sanitizer
+ * refuses fences, and does not look across processes. */
+#ifdef __SANITIZE_THREAD__
+#    define LOAD_FENCE() SIGNAL_FENCE()
+#else
+#    define LOAD_FENCE() __atomic_thread_fence(__ATOMIC_ACQUIRE)
+#endif
+
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)
 #define GIB (KIB * MIB)

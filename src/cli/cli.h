@@ -20,20 +20,22 @@ enum option_bit {
 
 struct arguments {
     const struct command *command;
-    const char *file; /* "-" for standard input */
+    const char *file; /* "-" for standard input; or a black box or a process id */
     bool json, tree;
     const char *sort, *to, *output; /* NULL if not given */
 };
 
 struct command {
     const char *name;
+    const char *operand;
     const char *summary;
     const char *help;
     unsigned options;
     enum exit_status (*run)(const struct arguments *arguments);
 };
 
-extern const struct command info_command, stats_command, events_command, export_command;
+extern const struct command info_command, stats_command, events_command, export_command,
+    recover_command, top_command;
 
 /* Prints "prof: " and a line on stderr. Whatever the arguments hold is shown as plain text. */
 PRINTF_LIKE(1) void complain(const char *format, ...);

@@ -127,7 +127,9 @@ static enum exit_status run_events(const struct arguments *arguments) {
 }
 
 const struct command events_command = {
-    "events", "every event in time order, one a line",
+    "events",
+    "a capture file",
+    "every event in time order, one a line",
     "Usage: prof events FILE [--json]\n\n"
     "Lists every event in time order: seconds since the start, the thread's id and name,\n"
     "and what happened, indented by depth.\n\n"
@@ -136,4 +138,5 @@ const struct command events_command = {
     "Examples:\n"
     "  prof events game.prof | less\n"
     "  prof events game.prof --json | jq 'select(.kind == \"mark\")'\n",
-    OPTION_JSON, run_events};
+    OPTION_JSON,
+    run_events};

@@ -3,8 +3,8 @@
 
 #include "../os/os.h"
 #include "input.h"
+#include "interruption.h"
 
-#include <signal.h>
 #include <stdarg.h>
 #include <strings.h>
 
@@ -15,14 +15,6 @@ struct sink {
     struct os_draft draft;
     char buffer[64 * KIB];
 };
-
-/* The signal that asked for an early end, so that the unfinished file can be removed first. */
-static volatile sig_atomic_t interruption;
-
-static void note_interruption(int number) {
-    interruption = number;
-    (void)signal(number, SIG_DFL);
-}
 
 static void flush(struct sink *sink) {
     if (!sink->to_file)
@@ -54,14 +46,7 @@ void sink_print(struct sink *sink, const char *format, ...) {
 }
 
 bool sink_is_open(const struct sink *sink) {
-    return !interruption && (sink->to_file ? !sink->error : !ferror(stdout));
-}
-
-static void catch_interruptions(void) {
-    static const int numbers[] = {SIGINT, SIGTERM};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (signal(numbers[i], note_interruption) == SIG_IGN)
-            (void)signal(numbers[i], SIG_IGN);
+    return !interruption_came() && (sink->to_file ? !sink->error : !ferror(stdout));
 }
 
 static bool write_export(struct input *input, struct sink *sink) {
@@ -72,7 +57,7 @@ static bool write_export(struct input *input, struct sink *sink) {
 
 static bool write_export_file(struct input *input, struct sink *sink, const char *path) {
     bool done = false;
-    catch_interruptions();
+    interruption_catch();
     sink->error = os_draft_open(&sink->draft, path);
     if (!sink->error)
         done = write_export(input, sink);
@@ -80,8 +65,7 @@ static bool write_export_file(struct input *input, struct sink *sink, const char
         sink->error = os_draft_commit(&sink->draft);
     else
         os_draft_abandon(&sink->draft);
-    if (interruption)
-        (void)raise(interruption);
+    interruption_obey();
     if (sink->error)
         complain("%s: cannot write: %s", path, os_error_text(sink->error));
     return done && !sink->error;
@@ -109,7 +93,9 @@ static enum exit_status run_export(const struct arguments *arguments) {
 }
 
 const struct command export_command = {
-    "export", "a capture in another tool's format",
+    "export",
+    "a capture file",
+    "a capture in another tool's format",
     "Usage: prof export FILE --to FORMAT [-o OUT]\n\n"
     "Writes a capture for another tool.\n\n"
     "Options:\n"
@@ -119,4 +105,5 @@ const struct command export_command = {
     "Examples:\n"
     "  prof export game.prof --to chrome -o game.json\n"
     "  prof export game.prof --to chrome | gzip > game.json.gz\n",
-    OPTION_TO | OPTION_OUTPUT, run_export};
+    OPTION_TO | OPTION_OUTPUT,
+    run_export};

@@ -2,13 +2,15 @@
 #include "../base/map.h"
 #include "input.h"
 #include "json.h"
+#include "stacks.h"
 #include "table.h"
 #include "text.h"
 
 #include <time.h>
 
-/* The table of blocks gives only this many; the JSON has all. */
+/* The tables of blocks give only this many; the JSON has all. */
 #define MOST_FAULTS_SHOWN 40
+#define MOST_OPEN_SHOWN 200
 
 /* Blocks at one site that are not whole for one cause; or, with no cause, stray ends inside it. */
 struct fault {
@@ -20,6 +22,7 @@ struct fault {
 struct findings {
     uint64_t lost[PROF_CAUSE_UNKNOWN + 1];
     uint64_t pauses;
+    struct stacks stacks;
     ARRAY(struct fault) faults;
     struct map fault_by_key; /* to the index + 1 */
 };
@@ -44,12 +47,14 @@ static bool is_mistake(const struct fault *fault) {
            (fault->cause == PROF_CAUSE_NONE && fault->site != PROF_NONE);
 }
 
-/* The program's own mistakes first, then the most frequent. */
+/* The program's own mistakes first and blocks that are just open last; then the most frequent. */
 static int compare_faults(const void *left, const void *right) {
     const struct fault *a = left;
     const struct fault *b = right;
     if (is_mistake(a) != is_mistake(b))
         return is_mistake(a) ? -1 : 1;
+    if ((a->cause == PROF_CAUSE_OPEN) != (b->cause == PROF_CAUSE_OPEN))
+        return a->cause == PROF_CAUSE_OPEN ? 1 : -1;
     if (a->count != b->count)
         return a->count > b->count ? -1 : 1;
     if (a->site != b->site)
@@ -66,6 +71,8 @@ static void read_findings(struct findings *findings, prof_reader *reader) {
         else if (event->kind == PROF_EVENT_STRAY_END ||
                  (event->kind == PROF_EVENT_END && event->cause != PROF_CAUSE_NONE))
             add_fault(findings, event);
+        if (event->kind == PROF_EVENT_END && event->cause == PROF_CAUSE_OPEN)
+            stacks_add(&findings->stacks, event);
     }
     if (findings->faults.count)
         qsort(findings->faults.items, findings->faults.count, sizeof(struct fault), compare_faults);
@@ -89,6 +96,28 @@ static void print_faults_json(struct document *document, const prof_reader *read
     }
 }
 
+static json_t *stack_json(const prof_reader *reader, struct stack stack) {
+    json_t *list = needed(json_array());
+    for (size_t i = 0; i < stack.blocks.count; i++) {
+        const prof_site *site = prof_reader_site(reader, stack.blocks.items[i].site);
+        need(!json_array_append_new(
+            list, json_pack("{so so so so}", "name", json_of_text(site->name), "file",
+                            json_of_text(site->file), "line", json_of_count(site->line), "open_ns",
+                            json_of_count(stack.blocks.items[i].open_ns))));
+    }
+    return list;
+}
+
+static json_t *trigger_json(const prof_capture *capture) {
+    if (!*capture->trigger)
+        return json_null();
+    return json_pack("{so so so so so}", "cause", json_of_text(capture->trigger), "reason",
+                     json_of_text(capture->trigger_reason), "time_ns",
+                     json_of_count(capture->trigger_ns), "duration_ns",
+                     json_of_count(capture->trigger_duration_ns), "frame",
+                     json_of_count(capture->trigger_frame));
+}
+
 static void print_json(const prof_reader *reader, const struct findings *findings) {
     const prof_capture *capture = prof_reader_capture(reader);
     const struct {
@@ -106,6 +135,7 @@ static void print_json(const prof_reader *reader, const struct findings *finding
                    {"unknown_parts", json_of_count(capture->unknown)},
                    {"bytes", json_of_count(capture->bytes_read)},
                    {"is_dump", json_boolean(capture->is_dump)},
+                   {"trigger", trigger_json(capture)},
                    {"program", json_of_text(capture->program)},
                    {"pid", json_of_count(capture->pid)},
                    {"host", json_of_text(capture->host)},
@@ -119,9 +149,10 @@ static void print_json(const prof_reader *reader, const struct findings *finding
     for (uint32_t i = 0; i < capture->thread_count; i++) {
         const prof_thread *thread = prof_reader_thread(reader, i);
         document_row(&document,
-                     json_pack("{so so so so}", "name", json_of_text(thread->name), "tid",
+                     json_pack("{so so so so so}", "name", json_of_text(thread->name), "tid",
                                json_of_count(thread->tid), "events", json_of_count(thread->events),
-                               "lost", json_of_count(thread->lost)));
+                               "lost", json_of_count(thread->lost), "open_blocks",
+                               stack_json(reader, stacks_of_thread(&findings->stacks, i))));
     }
     document_list(&document, "losses");
     for (prof_cause cause = 0; cause < COUNT_OF(findings->lost); cause++)
@@ -155,6 +186,29 @@ static void print_origin(const prof_capture *capture) {
     free(program);
 }
 
+static void print_trigger(const prof_capture *capture) {
+    char *cause = text_for_terminal(capture->trigger);
+    char *reason = text_for_terminal(capture->trigger_reason);
+    printf("Trigger   %s", cause);
+    if (strcmp(cause, "hitch") == 0)
+        printf(": frame %s took %s", human_count(capture->trigger_frame).text,
+               human_time(capture->trigger_duration_ns).text);
+    else if (strcmp(cause, "watchdog") == 0)
+        printf(": no frame had ended for %s", human_time(capture->trigger_duration_ns).text);
+    else if (strcmp(cause, "death") == 0)
+        printf(": recovered from the black box of a process that had died");
+    else if (strcmp(cause, "snapshot") == 0)
+        printf(": recovered from the black box of a live process");
+    if (*reason)
+        printf(": %s", reason);
+    if (capture->trigger_ns)
+        printf(", %s before the end",
+               human_time(minus_u64(capture->end_ns, capture->trigger_ns)).text);
+    putchar('\n');
+    free(reason);
+    free(cause);
+}
+
 static void print_summary(const prof_capture *capture, const struct findings *findings) {
     printf("Status    %s", state_words[capture->state]);
     if (capture->state == PROF_CAPTURE_TRUNCATED)
@@ -169,6 +223,8 @@ static void print_summary(const prof_capture *capture, const struct findings *fi
     putchar('\n');
     if (*capture->recorder)
         print_origin(capture);
+    if (*capture->trigger)
+        print_trigger(capture);
     printf("Duration  %s", human_time(capture->end_ns - capture->start_ns).text);
     if (capture->earlier_events)
         printf("; the %s before, with %s events, had left the history",
@@ -206,25 +262,25 @@ static void print_losses(const struct findings *findings) {
 }
 
 static void print_faults(const prof_reader *reader, const struct findings *findings) {
-    const size_t shown = (size_t)min_u64(findings->faults.count, MOST_FAULTS_SHOWN);
     struct table table = {.alignments = "lrll"};
+    size_t count = findings->faults.count;
+    while (count && findings->faults.items[count - 1].cause == PROF_CAUSE_OPEN)
+        count--;
     TABLE_ROW(&table, "Unpaired", "Count", "Why", "Where");
-    for (size_t i = 0; i < shown; i++) {
+    for (size_t i = 0; i < count && i < MOST_FAULTS_SHOWN; i++) {
         const struct fault *fault = &findings->faults.items[i];
         const prof_site *site = prof_reader_site(reader, fault->site);
-        const size_t size = (site ? strlen(site->file) : 0) + sizeof(struct brief);
-        char *where = needed(calloc(size, 1));
+        char *where = site ? formatted_text("%s:%u", site->file, site->line) : NULL;
         const char *stray = site ? "has an extra PROF_END inside it"
                                  : "extra, or its begin came before a start or a pause";
-        if (site)
-            (void)snprintf(where, size, "%s:%u", site->file, site->line);
         TABLE_ROW(&table, site ? site->name : "(an end)", human_count(fault->count).text,
-                  fault->cause == PROF_CAUSE_NONE ? stray : cause_phrase(fault->cause), where);
+                  fault->cause == PROF_CAUSE_NONE ? stray : cause_phrase(fault->cause),
+                  site ? where : "");
         free(where);
     }
     table_print(&table);
-    if (shown < findings->faults.count)
-        printf("and %s more; --json has all\n", human_count(findings->faults.count - shown).text);
+    if (count > MOST_FAULTS_SHOWN)
+        printf("and %s more; --json has all\n", human_count(count - MOST_FAULTS_SHOWN).text);
 }
 
 static enum exit_status run_info(const struct arguments *arguments) {
@@ -240,9 +296,11 @@ static enum exit_status run_info(const struct arguments *arguments) {
     } else if (read) {
         print_summary(prof_reader_capture(input.reader), &findings);
         print_threads(input.reader);
+        stacks_print(&findings.stacks, input.reader, "Open at the end", MOST_OPEN_SHOWN);
         print_losses(&findings);
         print_faults(input.reader, &findings);
     }
+    stacks_free(&findings.stacks);
     free(findings.faults.items);
     free(findings.fault_by_key.slots);
     input_close(&input);
@@ -250,13 +308,17 @@ static enum exit_status run_info(const struct arguments *arguments) {
 }
 
 const struct command info_command = {
-    "info", "what a capture holds, and whether anything is missing",
+    "info",
+    "a capture file",
+    "what a capture holds, and whether anything is missing",
     "Usage: prof info FILE [--json]\n\n"
-    "Says whether a capture is complete, truncated or damaged, lists its threads, and\n"
-    "explains lost events and unpaired blocks, with their file and line.\n\n"
+    "Says whether a capture is complete, truncated or damaged, and what triggered it.\n"
+    "Lists its threads with the blocks that each was in at the end, and explains lost\n"
+    "events and unpaired blocks, with their file and line.\n\n"
     "Options:\n"
     "  --json  JSON, with times in nanoseconds\n\n"
     "Examples:\n"
     "  prof info game.prof\n"
     "  prof info game.prof --json | jq .lost\n",
-    OPTION_JSON, run_info};
+    OPTION_JSON,
+    run_info};

@@ -5,8 +5,8 @@
 #include <getopt.h>
 #include <locale.h>
 
-static const struct command *const commands[] = {&info_command, &stats_command, &events_command,
-                                                 &export_command};
+static const struct command *const commands[] = {&info_command,   &stats_command,   &events_command,
+                                                 &export_command, &recover_command, &top_command};
 
 enum { OPTION_HELP = 1 << 16 };
 
@@ -28,11 +28,12 @@ static void print_overview(FILE *out) {
                 "Commands:\n",
                 out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        (void)fprintf(out, "  %-8s%s\n", commands[i]->name, commands[i]->summary);
+        (void)fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\nExamples:\n"
                 "  prof stats game.prof\n"
                 "  prof stats game.prof --tree\n"
                 "  prof export game.prof --to chrome -o game.json\n"
+                "  prof recover \"$(pidof game)\" -o hang.prof\n"
                 "  prof stats --help\n\n"
                 "Exit status: 0 done, 2 wrong usage, 3 a file cannot be read or written.\n",
                 out);
@@ -78,7 +79,7 @@ static enum exit_status run_command(const struct command *command, int count, ch
             arguments.output = optarg;
     }
     if (optind == count)
-        return misuse(command, "%s needs a capture file", command->name);
+        return misuse(command, "%s needs %s", command->name, command->operand);
     if (optind + 1 < count)
         return misuse(command, "%s reads one file, but there is also %s", command->name,
                       words[optind + 1]);
@@ -110,7 +111,8 @@ static enum exit_status run(int count, char **words) {
         (void)fputs(commands[i]->help, stdout);
         return EXIT_DONE;
     }
-    return misuse(NULL, "%s is not a command: begin with info, stats, events or export", name);
+    return misuse(
+        NULL, "%s is not a command: begin with info, stats, events, export, recover or top", name);
 }
 
 int main(int count, char **words) {

@@ -1,6 +1,22 @@
 /* Sorts names, and walks the call tree without recursion: it may be 16,384 deep. */
 #include "ranking.h"
 
+#include <strings.h>
+
+bool take_sort_key(const struct arguments *arguments, enum sort_key *key) {
+    static const char *const words[] = {
+        [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_COUNT] = "count", [SORT_P50] = "p50",
+        [SORT_P99] = "p99",   [SORT_MAX] = "max",     [SORT_NAME] = "name"};
+    if (!arguments->sort)
+        return true;
+    for (*key = 0; *key < COUNT_OF(words); ++*key)
+        if (strcasecmp(arguments->sort, words[*key]) == 0)
+            return true;
+    misuse(arguments->command, "cannot sort by %s: use self, total, count, p50, p99, max or name",
+           arguments->sort);
+    return false;
+}
+
 static struct ranked rank_block(struct block_tally *block, enum sort_key key, size_t index,
                                 uint32_t parent) {
     const uint64_t scores[] = {[SORT_SELF] = block->self_ns,

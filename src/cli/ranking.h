@@ -14,6 +14,9 @@ struct ranked {
     uint32_t depth;
 };
 
+/* Leaves `key` as it is without --sort. False, having said why, if the option's word is wrong. */
+bool take_sort_key(const struct arguments *arguments, enum sort_key *key);
+
 /* Each returns a new array, with the highest first and ties by name. */
 /* Every name, also those that no block has. */
 struct ranked *rank_names(struct tally *tally, enum sort_key key);

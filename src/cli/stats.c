@@ -1,20 +1,8 @@
 /* prof stats: where the time went. */
 #include "input.h"
 #include "json.h"
-#include "ranking.h"
-#include "table.h"
+#include "tally_tables.h"
 #include "text.h"
-
-#include <strings.h>
-
-/* A deeper row gives its depth as a number. */
-#define DEEPEST_INDENT 16
-
-static bool has_blocks(const struct block_tally *block) {
-    return block->whole.count || block->open;
-}
-
-/* ---- JSON ---- */
 
 static json_t *block_json(struct block_tally *block) {
     return needed(json_pack("{so so so so so so so so}", "name", json_of_text(block->name), "count",
@@ -46,7 +34,7 @@ static void print_json(struct tally *tally, enum sort_key key, bool tree) {
     struct document document = {0};
     document_list(&document, "blocks");
     for (size_t i = 0; i < tally->names.count; i++)
-        if (has_blocks(ranked[i].block))
+        if (tally_has_blocks(ranked[i].block))
             document_row(&document, block_json(ranked[i].block));
     if (tree)
         print_tree_json(&document, tally, key);
@@ -79,107 +67,14 @@ static void print_json(struct tally *tally, enum sort_key key, bool tree) {
     free(ranked);
 }
 
-/* ---- Tables ---- */
-
-static void print_frames(struct tally *tally) {
-    struct durations *frames = &tally->frames;
-    struct table table = {.alignments = tally->broken_frames ? "rrrrrr" : "rrrrr"};
-    TABLE_ROW(&table, "Frames", "Mean", "p50", "p99", "Max", "Left out");
-    if (frames->count || tally->broken_frames)
-        TABLE_ROW(&table, human_count(frames->count).text,
-                  human_time(frames->total / max_u64(frames->count, 1)).text,
-                  human_time(durations_percentile(frames, 50)).text,
-                  human_time(durations_percentile(frames, 99)).text, human_time(frames->max).text,
-                  human_count(tally->broken_frames).text);
-    table_print(&table);
-}
-
-static void add_block_row(struct table *table, const struct ranked *row, uint64_t all_self_ns) {
-    struct block_tally *block = row->block;
-    const size_t size = strlen(block->name) + 2 * (size_t)DEEPEST_INDENT + sizeof(struct brief);
-    char *label = needed(malloc(size));
-    struct brief share;
-    if (row->depth > DEEPEST_INDENT)
-        (void)snprintf(label, size, "%*s[%u] %s", 2 * DEEPEST_INDENT, "", row->depth, block->name);
-    else
-        (void)snprintf(label, size, "%*s%s", 2 * (int)row->depth, "", block->name);
-    (void)snprintf(share.text, sizeof share.text, "%.1f%%",
-                   100.0 * (double)block->self_ns / (double)max_u64(all_self_ns, 1));
-    if (block->whole.count)
-        TABLE_ROW(table, label, human_count(block->whole.count).text,
-                  human_time(block->whole.total).text, human_time(block->self_ns).text, share.text,
-                  human_time(durations_percentile(&block->whole, 50)).text,
-                  human_time(durations_percentile(&block->whole, 99)).text,
-                  human_time(block->whole.max).text,
-                  block->open ? human_count(block->open).text : "");
-    else
-        TABLE_ROW(table, label, "0", "-", "-", "-", "-", "-", "-", human_count(block->open).text);
-    free(label);
-}
-
-static void print_blocks(struct tally *tally, enum sort_key key, bool tree) {
-    struct ranked *rows = tree ? rank_paths(tally, key) : rank_names(tally, key);
-    struct table table = {.alignments = "lrrrrrrr"};
-    uint64_t all_self_ns = 0;
-    for (size_t i = 0; i < tally->names.count; i++) {
-        all_self_ns += tally->names.items[i].block.self_ns;
-        if (tally->names.items[i].block.open)
-            table.alignments = "lrrrrrrrr";
-    }
-    TABLE_ROW(&table, "Block", "Count", "Total", "Self", "Self %", "p50", "p99", "Max", "Open");
-    for (size_t i = 0; i < (tree ? tally->paths.count : tally->names.count); i++)
-        if (has_blocks(rows[i].block))
-            add_block_row(&table, &rows[i], all_self_ns);
-    table_print(&table);
-    free(rows);
-}
-
-/* A table is for reading; --json has every digit. */
-static struct brief short_number(prof_number number) {
-    struct brief brief = number_text(number);
-    if (number.type == PROF_NUMBER_DOUBLE && strlen(brief.text) > 10)
-        (void)snprintf(brief.text, sizeof brief.text, "%.7g", number.as.d);
-    return brief;
-}
-
-static void print_counters_and_marks(struct tally *tally) {
-    struct ranked *by_name = rank_names(tally, SORT_NAME);
-    struct table counters = {.alignments = "lrrrr"};
-    struct table marks = {.alignments = "lr"};
-    TABLE_ROW(&counters, "Counter", "Count", "Min", "Max", "Last");
-    TABLE_ROW(&marks, "Mark", "Count");
-    for (size_t i = 0; i < tally->names.count; i++) {
-        const struct name_tally *name = &tally->names.items[by_name[i].index];
-        if (name->counter.seen)
-            TABLE_ROW(&counters, name->block.name, human_count(name->counter.count).text,
-                      short_number(name->counter.min).text, short_number(name->counter.max).text,
-                      short_number(name->counter.last).text);
-        if (name->marks)
-            TABLE_ROW(&marks, name->block.name, human_count(name->marks).text);
-    }
-    table_print(&counters);
-    table_print(&marks);
-    free(by_name);
-}
-
 static void print_tables(const prof_capture *capture, struct tally *tally, enum sort_key key,
                          bool tree) {
     printf("%s, %s thread%s, %s event%s\n", human_time(capture->end_ns - capture->start_ns).text,
            human_count(capture->thread_count).text, capture->thread_count == 1 ? "" : "s",
            human_count(capture->events).text, capture->events == 1 ? "" : "s");
     print_frames(tally);
-    print_blocks(tally, key, tree);
+    print_blocks(tally, key, tree, SIZE_MAX);
     print_counters_and_marks(tally);
-}
-
-static bool find_sort_key(const char *word, enum sort_key *key) {
-    static const char *const words[] = {
-        [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_COUNT] = "count", [SORT_P50] = "p50",
-        [SORT_P99] = "p99",   [SORT_MAX] = "max",     [SORT_NAME] = "name"};
-    for (*key = 0; *key < COUNT_OF(words); ++*key)
-        if (strcasecmp(word, words[*key]) == 0)
-            return true;
-    return false;
 }
 
 static enum exit_status run_stats(const struct arguments *arguments) {
@@ -187,10 +82,8 @@ static enum exit_status run_stats(const struct arguments *arguments) {
     struct tally tally = {0};
     struct input input;
     bool read;
-    if (arguments->sort && !find_sort_key(arguments->sort, &key))
-        return misuse(arguments->command,
-                      "cannot sort by %s: use self, total, count, p50, p99, max or name",
-                      arguments->sort);
+    if (!take_sort_key(arguments, &key))
+        return EXIT_USAGE;
     if (!input_open(&input, arguments->file, by_thread(arguments->tree), false))
         return EXIT_UNUSABLE;
     tally_read(&tally, input.reader, arguments->tree);
@@ -207,7 +100,9 @@ static enum exit_status run_stats(const struct arguments *arguments) {
 }
 
 const struct command stats_command = {
-    "stats", "where the time went: frames, blocks, counters and marks",
+    "stats",
+    "a capture file",
+    "where the time went: frames, blocks, counters and marks",
     "Usage: prof stats FILE [--tree] [--sort KEY] [--json]\n\n"
     "Adds up a capture's frames, blocks, counters and marks, over all threads.\n"
     "Self is a block's time outside the blocks within it. Open counts the instances\n"
@@ -222,4 +117,5 @@ const struct command stats_command = {
     "  prof stats game.prof --tree\n"
     "  prof stats game.prof --sort max | head -20\n"
     "  prof stats game.prof --json | jq .frames.p99_ns\n",
-    OPTION_JSON | OPTION_TREE | OPTION_SORT, run_stats};
+    OPTION_JSON | OPTION_TREE | OPTION_SORT,
+    run_stats};

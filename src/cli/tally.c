@@ -97,7 +97,11 @@ static void add_other(struct tally *tally, const prof_reader *reader, const prof
 
 void tally_read(struct tally *tally, prof_reader *reader, bool with_paths) {
     for (const prof_event *event; (event = prof_reader_next(reader));) {
+        if (UNLIKELY(event->time_ns < tally->since_ns) && event->kind != PROF_EVENT_BEGIN)
+            continue;
         if (event->kind == PROF_EVENT_END) {
+            if (UNLIKELY(event->cause == PROF_CAUSE_OPEN))
+                stacks_add(&tally->stacks, event);
             add_block(&name_of(tally, reader, event->site)->block, event);
             if (with_paths)
                 leave_path(tally, event);
@@ -117,6 +121,7 @@ void tally_free(struct tally *tally) {
     for (size_t i = 0; i < tally->threads.count; i++)
         free(tally->threads.items[i].by_depth.items);
     durations_free(&tally->frames);
+    stacks_free(&tally->stacks);
     free(tally->names.items);
     free(tally->paths.items);
     free(tally->name_of_site.items);

@@ -5,6 +5,7 @@
 
 #include "../base/map.h"
 #include "durations.h"
+#include "stacks.h"
 
 struct block_tally {
     const char *name;
@@ -38,16 +39,22 @@ struct open_paths {
 
 /* All zero is empty. The names belong to the reader. */
 struct tally {
+    uint64_t since_ns; /* events before this are passed over */
     ARRAY(struct name_tally) names;
     ARRAY(struct path_tally) paths;
     struct durations frames;
     uint64_t broken_frames; /* left out of `frames`: they span a pause or a loss */
+    struct stacks stacks;
 
     ARRAY(uint32_t) name_of_site; /* index + 1 */
     struct map name_by_hash;
     struct map path_by_parent_and_name;
     ARRAY(struct open_paths) threads;
 };
+
+static inline bool tally_has_blocks(const struct block_tally *block) {
+    return block->whole.count || block->open;
+}
 
 /* Reads to the end. The reader gives begins if and only if paths are wanted. */
 void tally_read(struct tally *tally, prof_reader *reader, bool with_paths);

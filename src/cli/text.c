@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -52,6 +53,15 @@ char *text_for_terminal(const char *text) {
 
 char *text_as_utf8(const char *text) {
     return rewrite(text, false);
+}
+
+char *formatted_text(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    need(vasprintf(&text, format, arguments) >= 0);
+    va_end(arguments);
+    return text;
 }
 
 size_t text_width(const char *shown) {

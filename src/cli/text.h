@@ -9,6 +9,7 @@
 char *text_for_terminal(const char *text);
 /* Bytes that are not UTF-8 become U+FFFD. */
 char *text_as_utf8(const char *text);
+PRINTF_LIKE(1) char *formatted_text(const char *format, ...);
 
 /* The terminal columns that a result of text_for_terminal takes. */
 size_t text_width(const char *shown);

@@ -39,7 +39,24 @@ if(PROF_SHARED)
   # The recording outlives the plug-in that happened to load the library.
   target_link_options(prof PRIVATE LINKER:-z,nodelete)
 endif()
-set(prof_targets prof)
+
+# For a program and its plug-ins: the program exports the library, and they use that copy.
+add_library(prof_host INTERFACE)
+add_library(prof_plugin INTERFACE)
+target_link_libraries(prof_host INTERFACE prof)
+if(PROF_SHARED)
+  target_link_libraries(prof_plugin INTERFACE prof)
+else()
+  target_link_options(prof_host INTERFACE
+    "LINKER:--undefined=prof_start" "LINKER:--export-dynamic-symbol=prof_*")
+  target_include_directories(prof_plugin INTERFACE
+    $<TARGET_PROPERTY:prof,INTERFACE_INCLUDE_DIRECTORIES>)
+endif()
+foreach(name host plugin)
+  add_library(prof::${name} ALIAS prof_${name})
+  set_target_properties(prof_${name} PROPERTIES EXPORT_NAME ${name})
+endforeach()
+set(prof_targets prof prof_host prof_plugin)
 
 if(TARGET prof_deps::zstd)
   prof_add_library(prof_read read src/prof_read.c)

@@ -9,69 +9,75 @@
 #define BUSY_RECORDS 2048
 
 static size_t streams_size(const struct region *region) {
-    return region->ring_count * sizeof(struct stream);
+    return region->layout.ring_count * sizeof(struct stream);
 }
 
 INTERNAL bool collector_open(struct collector *collector, struct region *region,
-                             uint64_t history_bytes, uint64_t interval_ns,
+                             uint64_t interval_ns, uint64_t checkpoint_interval_ns,
                              const struct allocator *allocator) {
     struct store *store = &collector->store;
+    const struct clock_point start = region->identity.start;
+    const uint64_t history_records = region->history.log.capacity / HISTORY_BYTES_PER_RECORD;
     collector->interval_ns = interval_ns;
     store->region = region;
-    store->start = clock_point_now(&region->clock);
-    store->history = history_over(region_at(region, region->history_offset), history_bytes);
+    store->checkpoint_interval_ns = checkpoint_interval_ns;
     store->stalled_pin = NO_PIN;
     store->streams = os_map(streams_size(region));
     store->drain = os_map(sizeof *store->drain);
     if (!store->streams || !store->drain)
         return false;
-    store->drain->encoder.origin = store->start.ticks;
-    store->drain->max_records =
-        history_bytes
-            ? (uint32_t)min_u64(history_bytes / HISTORY_BYTES_PER_RECORD, DRAIN_MAX_RECORDS)
-            : DRAIN_MAX_RECORDS;
+    drain_open(store->drain, start.ticks,
+               (uint32_t)min_u64(history_records ? history_records : UINT32_MAX, DRAIN_MAX_RECORDS),
+               0);
+    store->timekeeper = (struct timekeeper){.clock = &region->clock,
+                                            .shift = &store->drain->shift,
+                                            .latest = start,
+                                            .rate_base = start};
     return packer_open(&store->packer, ENCODER_MAX_BODY, allocator);
 }
 
 INTERNAL void collector_close(struct collector *collector, const struct allocator *allocator) {
     struct store *store = &collector->store;
-    const struct region *region = store->region;
-    for (uint32_t i = region_next_ring(region, 0); i < region->ring_count;
-         i = region_next_ring(region, i + 1))
-        if (store->streams[i].id)
-            stream_close(&store->streams[i]);
+    FOR_EACH_RING (i, store->region)
+        stream_close(&store->streams[i]);
     packer_close(&store->packer, allocator);
-    os_unmap(store->streams, streams_size(region));
+    os_unmap(store->streams, streams_size(store->region));
     os_unmap(store->drain, sizeof *store->drain);
 }
 
-/* How many quarters of the ring are full. */
-static uint32_t quarters_full(const struct ring *ring) {
-    return (LOAD_RELAXED(&ring->head) - ring->tail) / (ring->capacity / 4);
+/* How many quarters of the ring are full, from `tail` on. */
+static uint32_t quarters_full(const struct ring *ring, uint32_t tail) {
+    return (LOAD_RELAXED(&ring->head) - tail) / (ring->place.capacity / 4);
 }
 
 static void drain_ring(struct collector *collector, uint32_t index) {
     struct store *store = &collector->store;
     struct ring *ring = &store->region->rings[index];
     struct stream *stream = &store->streams[index];
-    void *records = region_at(store->region, ring->records_offset);
-    struct ring_view view = ring_look(ring, records);
+    void *records = region_at(store->region, ring->place.records_offset);
+    struct ring_view view = ring_look(ring, records, ring->place.capacity);
     if (!stream->id)
-        stream_open(stream, ++store->last_stream, ring->tid, store->start.ticks);
+        stream_open(stream, ++store->commit.last_stream, ring->tid,
+                    store->region->identity.start.ticks);
     if (!ring_read_name(ring, stream->name, &stream->name_version) &&
         !drain_has_news(stream, &view))
         return;
     /* Page faults are cheaper here, all at once, than one by one on the program's thread. */
     if (view.head >= BUSY_RECORDS && !view.retired && !collector->populated[index]) {
         collector->populated[index] = true;
-        os_populate(records, ring->capacity * sizeof(prof_impl_record));
+        os_populate(records, ring->place.capacity * sizeof(prof_impl_record));
     }
+    /* The head goes back only if a signal handler ends a block that began outside it. */
+    if (view.head - view.tail > ring->place.capacity)
+        view.tail = view.head;
+    timekeeper_now(&store->timekeeper);
     do {
         const struct body body = drain_chunk(store->drain, stream, &view);
-        ring_consume(ring, view.tail);
+        const bool finished = view.tail == view.head && view.retired;
         /* Behind, it is better to store more bytes than to lose events. */
-        store_events(store, &body, quarters_full(ring) < 2);
-        if (view.tail == view.head && view.retired) {
+        store_events(store, index, view.tail, finished, &body, quarters_full(ring, view.tail) < 2);
+        ring_consume(ring, view.tail);
+        if (finished) {
             stream_close(stream);
             region_free_ring(store->region, index);
         }
@@ -84,13 +90,13 @@ static void drain_ring(struct collector *collector, uint32_t index) {
 static bool drain_rings(struct collector *collector, uint32_t least_quarters) {
     const struct region *region = collector->store.region;
     bool any = false;
-    memset(collector->drained, 0, region->ring_count);
+    memset(collector->drained, 0, region->layout.ring_count);
     for (uint32_t quarters = 4; quarters-- > least_quarters;) {
-        for (uint32_t i = region_next_ring(region, 0); i < region->ring_count;
-             i = region_next_ring(region, i + 1)) {
+        FOR_EACH_RING (i, region) {
             const struct ring *ring = &region->rings[i];
             const bool retired = quarters == 1 && LOAD_RELAXED(&ring->state) == RING_RETIRED;
-            if (!collector->drained[i] && (retired || quarters_full(ring) >= quarters)) {
+            if (!collector->drained[i] &&
+                (retired || quarters_full(ring, ring->tail) >= quarters)) {
                 collector->drained[i] = any = true;
                 drain_ring(collector, i);
             }
@@ -102,16 +108,21 @@ static bool drain_rings(struct collector *collector, uint32_t least_quarters) {
 /* The horizon trails by a round: a thread may have read the clock and not yet published. */
 static void full_round(struct collector *collector) {
     const uint64_t horizon = collector->round_began;
-    collector->round_began = collector->store.region->clock.ticks();
+    collector->round_began = timekeeper_now(&collector->store.timekeeper).ticks;
     drain_rings(collector, 0);
     store_sync(&collector->store, horizon);
 }
 
 static void serve_dump(struct collector *collector, uint32_t wanted) {
     struct store *store = &collector->store;
-    collector->pinned = (struct pinned){store->history.tail, store->history.log.head, store->sync};
+    struct history *history = &store->region->history;
+    /* A checkpoint shows each thread how much of it the last dump kept out of the history. */
+    store->checkpoint_needed |= store->history_has_holes;
+    if (store->checkpoint_needed)
+        store_checkpoint_if_due(store);
+    collector->pinned = (struct pinned){history->tail, history->log.head, store->commit.sync};
     store->stalled_pin = NO_PIN;
-    STORE_RELAXED(&store->history.pin, store->history.tail);
+    STORE_RELAXED(&history->pin, history->tail);
     STORE_RELEASE(&collector->dumps_served, wanted); /* Pairs with the acquire in collector_pin. */
     os_wake(&collector->dumps_served);
 }
@@ -142,6 +153,7 @@ static void collector_main(void *argument) {
 }
 
 INTERNAL int collector_start(struct collector *collector) {
+    store_begin(&collector->store);
     collector->thread = (struct os_thread){"prof collector", collector_main, collector, 0};
     return os_thread_start(&collector->thread);
 }
@@ -153,7 +165,9 @@ INTERNAL void collector_stop(struct collector *collector) {
 }
 
 INTERNAL struct pinned collector_pin(struct collector *collector) {
-    const uint32_t before = FETCH_ADD(&collector->dumps_wanted, 1);
+    uint32_t before;
+    os_lock(&collector->dump_lock);
+    before = FETCH_ADD(&collector->dumps_wanted, 1);
     region_wake_collector(collector->store.region);
     while (LOAD_ACQUIRE(&collector->dumps_served) == before)
         os_wait(&collector->dumps_served, before, OS_FOREVER);
@@ -162,6 +176,11 @@ INTERNAL struct pinned collector_pin(struct collector *collector) {
 
 INTERNAL void collector_move_pin(struct collector *collector, uint64_t position) {
     /* Pairs with the acquire in history_add. */
-    STORE_RELEASE(&collector->store.history.pin, position);
+    STORE_RELEASE(&collector->store.region->history.pin, position);
     beacon_raise(&collector->store.pin_moved);
+}
+
+INTERNAL void collector_unpin(struct collector *collector) {
+    collector_move_pin(collector, NO_PIN);
+    os_unlock(&collector->dump_lock);
 }

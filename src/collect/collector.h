@@ -18,6 +18,7 @@ struct collector {
     bool stopping;
     struct os_thread thread;
 
+    struct os_lock dump_lock; /* held from a pin to its end */
     uint32_t dumps_wanted, dumps_served;
     struct pinned pinned;
 
@@ -27,7 +28,7 @@ struct collector {
 
 /* Gets a zeroed collector ready, with no output. False if there is no memory. */
 INTERNAL bool collector_open(struct collector *collector, struct region *region,
-                             uint64_t history_bytes, uint64_t interval_ns,
+                             uint64_t interval_ns, uint64_t checkpoint_interval_ns,
                              const struct allocator *allocator);
 /* Also after a failed open. */
 INTERNAL void collector_close(struct collector *collector, const struct allocator *allocator);
@@ -36,9 +37,10 @@ INTERNAL int collector_start(struct collector *collector);
 /* Drains the rings once more, and ends the thread. */
 INTERNAL void collector_stop(struct collector *collector);
 
-/* Waits until the history has every event published before the call, and pins it. One dump at a
- * time. The caller moves the pin as it reads, and in the end to NO_PIN. */
+/* Waits until the history has every event published before the call, and pins it. Dumps take
+ * turns. The caller moves the pin as it reads. */
 INTERNAL struct pinned collector_pin(struct collector *collector);
 INTERNAL void collector_move_pin(struct collector *collector, uint64_t position);
+INTERNAL void collector_unpin(struct collector *collector);
 
 #endif

@@ -49,40 +49,51 @@ static bool write_queued(struct output *output) {
     return capture_flush(output->capture);
 }
 
+/* After a failure it idles on, so that the number of the library's threads stays the same. */
 static void writer_main(void *argument) {
     struct output *output = argument;
+    const struct info_record info = identity_info(output->identity, 0);
     int error;
+    bool sound;
     /* Emptying a file is slow, and a new thread may have taken the core from prof_start. */
     beacon_wait(&output->queued, 0, START_DELAY);
     error = os_stream_empty(&output->file);
-    if (error) {
+    sound = !error;
+    if (sound)
+        capture_begin(output->capture, &info, NULL);
+    else
         give_up(output, error);
-        return;
-    }
-    capture_begin(output->capture, output->info);
     for (;;) {
         const uint32_t ticket = beacon_ticket(&output->queued);
         const bool closing = LOAD_ACQUIRE(&output->closing); /* Pairs with output_close. */
-        if (!write_queued(output))
-            return;
+        sound = sound && write_queued(output);
         if (closing)
             break;
         beacon_wait(&output->queued, ticket, OS_FOREVER);
     }
-    capture_end(output->capture, &output->closing_sync);
+    if (sound)
+        capture_end(output->capture, &output->closing_sync);
+}
+
+INTERNAL void output_number_path(char path[OS_PATH_MAX], uint32_t number) {
+    char *name = strrchr(path, '/');
+    char *dot = strrchr(name ? name : path, '.');
+    char *at = dot ? dot : path + strlen(path);
+    char added[16];
+    const size_t size = (size_t)snprintf(added, sizeof added, ".%u", number);
+    if (strlen(path) + size >= OS_PATH_MAX)
+        return;
+    memmove(at + size, at, strlen(at) + 1);
+    put_bytes((uint8_t *)at, added, size);
 }
 
 static int open_file(struct output *output, const char *path) {
-    const char *name = strrchr(path, '/');
-    const char *dot = strrchr(name ? name : path, '.');
-    const int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
     int error;
     (void)snprintf(output->path, sizeof output->path, "%s", path);
     error = os_stream_open(&output->file, output->path);
     if (error != OS_ERROR_IN_USE)
         return error;
-    (void)snprintf(output->path, sizeof output->path, "%.*s.%u%s", stem, path, os_process_id(),
-                   path + stem);
+    output_number_path(output->path, os_process_id());
     log_say(output->log, PROF_LOG_WARN, "%s: %s; this process streams to %s", path,
             os_error_text(error), output->path);
     return os_stream_open(&output->file, output->path);
@@ -96,12 +107,12 @@ static void free_output(struct output *output, const struct allocator *allocator
 }
 
 INTERNAL prof_status output_open(struct output *output, const char *path,
-                                 const struct info_record *info,
+                                 const struct identity *identity,
                                  const struct definitions *definitions,
                                  const struct allocator *allocator, const struct log *log) {
     int error;
     output->log = log;
-    output->info = info;
+    output->identity = identity;
     output->file.descriptor = -1;
     output->writer = (struct os_thread){"prof writer", writer_main, output, 0};
     output->queue = (struct chunk_log){os_map(QUEUE_SIZE), QUEUE_SIZE, 0, 0};

@@ -3,8 +3,12 @@
 #define PROF_COLLECT_OUTPUT_H
 
 #include "../base/log.h"
+#include "../os/beacon.h"
 #include "../region/capture.h"
-#include "beacon.h"
+#include "../region/identity.h"
+
+/* How long a stalled pipe or dump may hold up what waits for it. */
+#define STALL_LIMIT (2 * SECOND)
 
 /* All zero is an output that is not in use. */
 struct output {
@@ -17,17 +21,20 @@ struct output {
     struct sync_record closing_sync;
 
     const struct log *log;
-    const struct info_record *info;
+    const struct identity *identity;
     struct capture *capture;
     struct os_file file;
     struct os_thread writer;
     char path[OS_PATH_MAX];
 };
 
+/* Puts a number before the extension: game.prof becomes game.2.prof. */
+INTERNAL void output_number_path(char path[OS_PATH_MAX], uint32_t number);
+
 /* Opens the file and starts the writer. If another recording streams to `path`, this one's name
  * gains the pid. On failure, logs why and leaves the output unused. */
 INTERNAL prof_status output_open(struct output *output, const char *path,
-                                 const struct info_record *info,
+                                 const struct identity *identity,
                                  const struct definitions *definitions,
                                  const struct allocator *allocator, const struct log *log);
 

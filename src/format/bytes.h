@@ -49,6 +49,14 @@ static inline struct text text_of(const char *string) {
     return (struct text){string, strlen(string)};
 }
 
+/* At most `most` bytes of a string, cut before a character and not within one. */
+static inline struct text text_within(const char *string, size_t most) {
+    size_t size = strnlen(string, most);
+    for (int back = 0; size && back < 3 && ((uint8_t)string[size] & 0xc0) == 0x80; back++)
+        size--;
+    return (struct text){string, size};
+}
+
 static inline uint8_t *put_text(uint8_t *at, struct text text) {
     return put_bytes(put_varint(at, text.size), text.bytes, text.size);
 }

@@ -26,7 +26,8 @@ enum chunk_kind {
     CHUNK_SYNC,
     CHUNK_COUNTERS,
     CHUNK_EVENTS,
-    CHUNK_INDEX
+    CHUNK_INDEX,
+    CHUNK_TRIGGER
 };
 
 enum chunk_codec { CODEC_NONE, CODEC_ZSTD };

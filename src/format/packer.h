@@ -16,6 +16,10 @@ struct body {
     size_t part_start_count;
 };
 
+static inline struct body body_of(const uint8_t *start, const uint8_t *end) {
+    return (struct body){start, (size_t)(end - start), {0}, 0};
+}
+
 struct chunk {
     const uint8_t *bytes; /* valid until the next packer_pack */
     size_t size;

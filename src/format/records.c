@@ -37,6 +37,19 @@ INTERNAL bool info_take(struct cursor *in, struct info_record *info) {
     return !fields.overrun;
 }
 
+INTERNAL uint8_t *trigger_put(uint8_t *at, const struct trigger_record *trigger) {
+    uint8_t *end = PUT_NUMBERS(at, trigger->ns, trigger->duration_ns, trigger->frame);
+    return put_record(at, put_text(put_text(end, trigger->cause), trigger->reason));
+}
+
+INTERNAL bool trigger_take(struct cursor *in, struct trigger_record *trigger) {
+    struct cursor fields = take_record(in);
+    TAKE_NUMBERS(&fields, &trigger->ns, &trigger->duration_ns, &trigger->frame);
+    trigger->cause = take_text(&fields);
+    trigger->reason = take_text(&fields);
+    return !fields.overrun;
+}
+
 INTERNAL uint8_t *string_put(uint8_t *at, const struct string_record *string) {
     return put_record(at, put_text(put_varint(at, string->id), string->text));
 }

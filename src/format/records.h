@@ -20,6 +20,14 @@ struct info_record {
 INTERNAL uint8_t *info_put(uint8_t *at, const struct info_record *info);
 INTERNAL bool info_take(struct cursor *in, struct info_record *info);
 
+/* What made a capture. */
+struct trigger_record {
+    uint64_t ns, duration_ns, frame;
+    struct text cause, reason;
+};
+INTERNAL uint8_t *trigger_put(uint8_t *at, const struct trigger_record *trigger);
+INTERNAL bool trigger_take(struct cursor *in, struct trigger_record *trigger);
+
 struct string_record {
     uint64_t id;
     struct text text;

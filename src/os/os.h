@@ -10,7 +10,7 @@
 
 #define OS_PAGE_MAX (64 * KIB)
 
-/* Zeroed memory that takes no room until it is touched, or NULL. */
+/* Zeroed memory that takes no room until it is touched, or NULL. Signal-safe. */
 INTERNAL void *os_map(size_t size);
 /* Unmaps all of a mapping, or its end. Signal-safe. */
 INTERNAL void os_unmap(void *memory, size_t size);
@@ -18,6 +18,31 @@ INTERNAL void os_unmap(void *memory, size_t size);
 INTERNAL void os_discard(void *memory, size_t size);
 /* Faults the pages in, if the system can, while other threads write to them. */
 INTERNAL void os_populate(void *memory, size_t size);
+
+/* A forked child gets zeros there. */
+INTERNAL void os_hide_from_forks(void *memory, size_t size);
+
+/* ---- Memory that outlives the process ---- */
+
+/* Makes a new file that only this user can open, reserves all its space, and maps it. */
+INTERNAL int os_shared_create(const char *path, size_t size, void **memory);
+/* Puts private zeroed memory in the place of all or part of it. */
+INTERNAL bool os_shared_detach(void *memory, size_t size);
+/* Removes the file. A part that nobody has mapped any more can be freed at once. */
+INTERNAL void os_shared_remove(const char *path, uint64_t free_from, uint64_t free_size);
+
+/* Such a file, mapped for reading. An empty or special file has size 0. */
+struct os_view {
+    void *memory;
+    size_t size;
+    bool is_own; /* it belongs to this user */
+    bool in_use; /* its maker is alive */
+};
+INTERNAL int os_view_open(struct os_view *view, const char *path);
+INTERNAL void os_view_close(struct os_view *view);
+/* Visits the files that a process has mapped in this way. */
+INTERNAL int os_each_shared_file(uint32_t pid, void (*visit)(void *user, const char *path),
+                                 void *user);
 
 /* ---- Waiting ---- */
 
@@ -77,28 +102,66 @@ INTERNAL void os_host_name(char *name, size_t size);
 INTERNAL const char *const *os_environment(void);
 /* Calls `in_child` in the child of each fork. */
 INTERNAL int os_on_fork(void (*in_child)(void));
+/* Sets a variable for child processes, unless another thread could be reading the environment. */
+INTERNAL void os_export_if_alone(const char *name, const char *value);
+/* Whether the main thread has exited, and just `count` threads live on. */
+INTERNAL bool os_only_threads_left(unsigned count);
 INTERNAL const char *os_error_text(int error);
 
-/* ---- Clocks. All but os_counter_is_steady are signal-safe. ---- */
+/* The names of this copy of the library's module, and of one that has another copy in use. */
+struct os_copies {
+    const char *own, *other; /* `other` may be NULL */
+};
+/* Marks this copy as in use. */
+INTERNAL struct os_copies os_announce_copy(void);
+
+/* ---- Signals ---- */
+
+struct os_signal_name {
+    const char *name; /* in lower case, without "sig"; NULL at the end */
+    int number;
+};
+INTERNAL const struct os_signal_name *os_signal_names(void);
+INTERNAL int os_first_real_time_signal(void);
+INTERNAL bool os_signal_is_usable(int number);
+
+/* All zero is one that is not taken. */
+struct os_signal {
+    int number;
+    void (*handler)(int number);
+    uint64_t previous[32];
+};
+INTERNAL int os_signal_take(struct os_signal *taken, int number, void (*handler)(int number));
+/* Restores what was there before, unless the program has put in a handler since. */
+INTERNAL void os_signal_give_back(struct os_signal *taken);
+
+/* ---- Clocks. All but the first and the last are signal-safe. ---- */
 
 /* Whether the inline fast path's counter runs at one rate, on all cores alike. */
 INTERNAL bool os_counter_is_steady(void);
 INTERNAL uint64_t os_counter(void);
 INTERNAL uint64_t os_monotonic_ns(void);
 INTERNAL uint64_t os_wall_ns(void);
+/* The time in UTC, as 20261225-213000. */
+#define OS_TIME_TEXT_SIZE 16
+INTERNAL void os_time_text(char text[OS_TIME_TEXT_SIZE]);
 
 /* ---- Files. No call raises a signal, and no descriptor survives an exec. ---- */
 
 #define OS_PATH_MAX 4096
 #define OS_ERROR_IN_USE (-1)  /* a recording streams to the file */
 #define OS_ERROR_STALLED (-2) /* nothing was written in the time given */
+#define OS_ERROR_NO_MEMORY (-3)
+#define OS_ERROR_NOT_PRIVATE (-4) /* a folder is someone else's, or open to others */
 
+/* A program may close every descriptor and reuse the numbers, so a file is known by more. */
 struct os_file {
     int descriptor;
+    uint64_t device, inode;
 };
 
-/* Opens a file or a pipe to stream to, without waiting and without emptying it. A file is claimed
- * until it is closed. */
+/* Opens a file or a pipe to stream to, without waiting. A file is claimed until it is closed; what
+ * it held is spoilt, but not yet removed. */
 INTERNAL int os_stream_open(struct os_file *file, const char *path);
 /* Empties it, if it is a file. */
 INTERNAL int os_stream_empty(struct os_file *file);
@@ -122,5 +185,19 @@ INTERNAL int os_draft_write(struct os_draft *draft, const void *data, size_t siz
 INTERNAL int os_draft_commit(struct os_draft *draft);
 INTERNAL void os_draft_abandon(struct os_draft *draft);
 INTERNAL bool os_same_file(const char *path, const char *other);
+/* Whether it exists and is a pipe, a device or a folder. */
+INTERNAL bool os_is_special_file(const char *path);
+
+/* ---- Folders ---- */
+
+INTERNAL int os_make_absolute(char path[OS_PATH_MAX]);
+/* Makes the path's last part, if it is not there. */
+INTERNAL int os_folder_make(const char *path, bool is_private);
+INTERNAL bool os_is_folder(const char *path);
+/* Gives this user's private folder in memory. */
+INTERNAL int os_memory_folder(char path[OS_PATH_MAX], bool make);
+INTERNAL bool os_folder_is_in_memory(const char *path);
+INTERNAL void os_folder_each(const char *path, void (*visit)(void *user, const char *name),
+                             void *user);
 
 #endif

@@ -33,6 +33,19 @@ static bool take_info(struct intake *intake, struct cursor in) {
            set_text(&intake->info_texts[3], &capture->recorder, info.recorder, outcome);
 }
 
+static bool take_trigger(struct intake *intake, struct cursor in) {
+    struct outcome *outcome = &intake->timeline.outcome;
+    prof_capture *capture = &outcome->capture;
+    struct trigger_record trigger;
+    if (!trigger_take(&in, &trigger))
+        return false;
+    capture->trigger_ns = trigger.ns;
+    capture->trigger_duration_ns = trigger.duration_ns;
+    capture->trigger_frame = trigger.frame;
+    return set_text(&intake->info_texts[4], &capture->trigger, trigger.cause, outcome) &&
+           set_text(&intake->info_texts[5], &capture->trigger_reason, trigger.reason, outcome);
+}
+
 static bool take_sync(struct intake *intake, struct cursor in) {
     prof_capture *capture = &intake->timeline.outcome.capture;
     struct sync_record sync;
@@ -114,6 +127,8 @@ static bool take_body(struct intake *intake, enum chunk_kind kind, struct cursor
     switch (kind) {
     case CHUNK_INFO:
         return take_info(intake, in);
+    case CHUNK_TRIGGER:
+        return take_trigger(intake, in);
     case CHUNK_STRINGS:
         return sites_take_strings(&timeline->sites, in, &timeline->outcome);
     case CHUNK_SITES:
@@ -133,7 +148,7 @@ static void take_chunk(struct intake *intake, const struct source_chunk *stored)
     struct outcome *outcome = &intake->timeline.outcome;
     const enum chunk_kind kind = (enum chunk_kind)stored->header.kind;
     struct queued_chunk *chunk;
-    if (kind < CHUNK_INFO || kind > CHUNK_INDEX) {
+    if (kind < CHUNK_INFO || kind > CHUNK_TRIGGER) {
         if (stored->header.flags & CHUNK_REQUIRED)
             outcome_too_new(outcome, "chunk kind", kind);
         outcome->capture.unknown++;

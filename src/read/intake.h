@@ -14,7 +14,7 @@ struct intake {
     uint64_t syncs;
     struct sync_record first_sync, last_sync;
     uint64_t horizon; /* the lanes may run up to here, until the next intake_more */
-    char *info_texts[4];
+    char *info_texts[6];
 };
 
 /* Reads until the lanes may have more to do, the batch has events, or the capture has ended. */

@@ -34,8 +34,13 @@ static bool create(prof_reader **created, bool has_input, const prof_read_option
     timeline = &reader->intake.timeline;
     timeline->by_time = !options || options->order != PROF_READ_BY_THREAD;
     timeline->skip_begins = options && options->skip_begins;
-    timeline->outcome.capture = (prof_capture){
-        .size = sizeof(prof_capture), .program = "", .host = "", .clock = "", .recorder = ""};
+    timeline->outcome.capture = (prof_capture){.size = sizeof(prof_capture),
+                                               .program = "",
+                                               .host = "",
+                                               .clock = "",
+                                               .recorder = "",
+                                               .trigger = "",
+                                               .trigger_reason = ""};
     return has_input || outcome_fail(&timeline->outcome, PROF_ERR_INVALID, "no input was given");
 }
 

@@ -76,8 +76,9 @@ INTERNAL bool source_open(struct source *source, prof_read_fn read, void *user,
     sound = file_header_take(source->buffer, &header, &source->crc);
     if (header.lowest_reader > FORMAT_VERSION)
         return outcome_fail(outcome, PROF_ERR_TOO_NEW,
-                            "needs format %u, this prof reads up to %u; update prof",
-                            header.lowest_reader, FORMAT_VERSION);
+                            "needs format %u, this prof reads up to %u; update prof%s",
+                            header.lowest_reader, FORMAT_VERSION,
+                            sound ? "" : " (or the file's header is damaged)");
     if (!sound)
         outcome_damage(outcome, 0);
     outcome->capture.format_version = header.version;

@@ -1,6 +1,7 @@
 /* Changes the state that the fast path reads. */
 #include "recorder.h"
 
+#include "../region/names.h"
 #include "thread.h"
 #include "write.h"
 
@@ -28,36 +29,77 @@ static void set_state(uint64_t flags) {
     STORE_ORDERED(&prof_impl_state_v1, epoch + STATE_EPOCH + flags);
 }
 
-INTERNAL void recorder_start(struct region *region) {
-    STORE_RELAXED(&prof_impl_recorder.frames, 0);
-    STORE_RELAXED(&prof_impl_recorder.frame_breaks, 0);
-    STORE_ORDERED(&prof_impl_recorder.region, region);
-    set_state(STATE_STARTED | STATE_RECORDING);
-}
-
-/* Brings the calling thread up to date, and writes a record of this kind unless it is 0. */
-static void catch_up_and_note(uint32_t kind) {
+/* Writes a pause or a resume through the calling thread's ring. */
+static void write_note(uint32_t kind) {
     struct thread *self = thread_self();
     if (thread_enter(self) == PROF_IMPL_BUSY)
         return;
-    if (thread_join(self, LOAD_RELAXED(&prof_impl_state_v1)) && kind && write_prepare(self, kind))
+    if (thread_join(self, LOAD_RELAXED(&prof_impl_state_v1)) && write_prepare(self, kind))
         write_record(self, (prof_impl_record){self->region->clock.ticks(), kind},
                      (prof_impl_record){0, 0});
     thread_leave(self);
 }
 
-/* `stopped` is set before the state changes, so a thread that sees the change lets go. */
+/* The frame in progress will not be judged, and the watchdog counts from now. With the lock. */
+static void restart_frame_timing(bool paused) {
+    struct region *region = prof_impl_recorder.region;
+    if (!region)
+        return;
+    STORE_ORDERED(&region->triggers.frame_ns, 0);
+    STORE_ORDERED(&region->triggers.progress_ns, region->clock.monotonic_ns());
+    STORE_ORDERED(&region->triggers.quiet, paused || prof_impl_recorder.suspensions);
+}
+
+static bool is_paused(void) {
+    return !(LOAD_RELAXED(&prof_impl_state_v1) & STATE_RECORDING);
+}
+
+/* A site that is defined from here on copies itself. */
+static void fill_box_with_names(struct region *box) {
+    struct definitions *all = prof_impl_recorder.definitions;
+    const uint32_t serial = ++prof_impl_recorder.boxes;
+    STORE_ORDERED(&prof_impl_recorder.box_serial, serial);
+    for (uint32_t site = 1; site <= LOAD_ORDERED(&all->site_count); site++)
+        if (LOAD_ACQUIRE(&all->sites[site].ready))
+            names_keep(box, serial, all, site);
+}
+
+INTERNAL void recorder_start(struct region *region, bool paused) {
+    os_lock(&prof_impl_recorder.lock);
+    STORE_RELAXED(&prof_impl_recorder.frames, 0);
+    STORE_RELAXED(&prof_impl_recorder.frame_breaks, 0);
+    STORE_RELAXED(&prof_impl_recorder.timing_frames,
+                  region->triggers.hitch_ns || region->triggers.watchdog_ns);
+    STORE_ORDERED(&prof_impl_recorder.region, region);
+    if (region->is_box)
+        fill_box_with_names(region);
+    restart_frame_timing(paused);
+    set_state(paused ? STATE_STARTED : STATE_STARTED | STATE_RECORDING);
+    if (paused)
+        write_note(RECORD_PAUSE);
+    os_unlock(&prof_impl_recorder.lock);
+}
+
+/* `stopped` is set before the state changes, so a thread that sees the change lets go. This thread
+ * does so at once. */
 static void withdraw_region(void) {
     struct region *region = EXCHANGE(&prof_impl_recorder.region, NULL);
+    struct thread *self = thread_self();
+    STORE_ORDERED(&prof_impl_recorder.box_serial, 0);
     if (region) {
         STORE_ORDERED(&region->stopped, 1);
         set_state(0);
     }
-    catch_up_and_note(0);
+    if (thread_enter(self) != PROF_IMPL_BUSY) {
+        thread_join(self, LOAD_RELAXED(&prof_impl_state_v1));
+        thread_leave(self);
+    }
 }
 
 INTERNAL bool recorder_stop(void) {
+    os_lock(&prof_impl_recorder.lock);
     withdraw_region();
+    os_unlock(&prof_impl_recorder.lock);
     for (int poll = 0; poll < JOIN_POLLS; poll++) {
         const uint32_t joining = LOAD_ORDERED(&prof_impl_recorder.joining);
         if (!joining)
@@ -67,20 +109,45 @@ INTERNAL bool recorder_stop(void) {
     return false;
 }
 
+/* This thread may still hold the region of an earlier recording. */
 INTERNAL void recorder_after_fork(void) {
+    struct region *held = thread_self()->region;
     prof_impl_recorder.joining = 0;
+    prof_impl_recorder.lock = (struct os_lock){0};
+    if (held && held != prof_impl_recorder.region)
+        region_after_fork(held);
+    if (prof_impl_recorder.region)
+        region_after_fork(prof_impl_recorder.region);
     withdraw_region();
 }
 
-INTERNAL void recorder_set_paused(bool paused) {
-    if (paused == !(LOAD_RELAXED(&prof_impl_state_v1) & STATE_RECORDING))
-        return;
-    if (paused)
-        set_state(STATE_STARTED);
-    FETCH_ADD(&prof_impl_recorder.frame_breaks, 1);
-    catch_up_and_note(paused ? RECORD_PAUSE : RECORD_RESUME);
-    if (!paused)
-        set_state(STATE_STARTED | STATE_RECORDING);
+INTERNAL bool recorder_set_paused(bool paused) {
+    bool started;
+    os_lock(&prof_impl_recorder.lock);
+    started = prof_impl_recorder.region != NULL;
+    if (started && paused != is_paused()) {
+        if (paused)
+            set_state(STATE_STARTED);
+        FETCH_ADD(&prof_impl_recorder.frame_breaks, 1);
+        restart_frame_timing(paused);
+        write_note(paused ? RECORD_PAUSE : RECORD_RESUME);
+        if (!paused)
+            set_state(STATE_STARTED | STATE_RECORDING);
+    }
+    os_unlock(&prof_impl_recorder.lock);
+    return started;
+}
+
+INTERNAL bool recorder_suspend_hitches(bool suspend) {
+    bool possible;
+    os_lock(&prof_impl_recorder.lock);
+    possible = suspend || prof_impl_recorder.suspensions;
+    if (possible) {
+        prof_impl_recorder.suspensions += suspend ? 1 : UINT32_MAX;
+        restart_frame_timing(is_paused());
+    }
+    os_unlock(&prof_impl_recorder.lock);
+    return possible;
 }
 
 INTERNAL bool recorder_set_inside(bool inside) {
@@ -97,7 +164,8 @@ INTERNAL bool recorder_name_thread(struct text name) {
         return false;
     memset(self->name, 0, sizeof self->name);
     memcpy(self->name, name.bytes, name.size);
-    if (thread_join(self, LOAD_ACQUIRE(&prof_impl_state_v1)))
+    if (self->ring) /* It claims none for a name alone: the large rings are for threads that record.
+                     */
         ring_write_name(self->ring, self->name);
     thread_leave(self);
     return true;

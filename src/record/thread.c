@@ -27,8 +27,8 @@ INTERNAL void thread_leave(struct thread *self) {
     STORE_RELAXED(&self->fast.gate, gate);
 }
 
-/* The current region with a reference, or NULL. recorder_stop waits for `joining`. */
-static struct region *hold_region(void) {
+/* recorder_stop waits for `joining`. */
+INTERNAL struct region *thread_hold_region(void) {
     struct region *region;
     FETCH_ADD(&prof_impl_recorder.joining, 1);
     region = LOAD_ORDERED(&prof_impl_recorder.region);
@@ -64,9 +64,9 @@ static void claim_ring(struct thread *self) {
         os_thread_name(system_name, sizeof system_name);
     ring_write_name(ring, self->name[0] ? self->name : system_name);
     ring->tid = os_thread_id();
-    self->fast.records = region_at(self->region, ring->records_offset);
+    self->fast.records = region_at(self->region, ring->place.records_offset);
     self->fast.head = &ring->head;
-    self->fast.mask = ring->capacity - 1;
+    self->fast.mask = ring->place.capacity - 1;
     STORE_RELEASE(&ring->state, RING_LIVE); /* Pairs with the acquire in region_next_ring. */
     set_ring(self, ring);
     FETCH_ADD(&ring->nested, EXCHANGE(&self->unplaced, 0));
@@ -90,14 +90,14 @@ INTERNAL bool thread_join(struct thread *self, uint64_t state) {
         return true;
     if (!self->region && state & STATE_STARTED && !self->gone &&
         os_exit_watch_arm(&prof_impl_recorder.exit_watch))
-        self->region = hold_region();
+        self->region = thread_hold_region();
     if (self->region)
         claim_ring(self);
     return self->ring != NULL;
 }
 
 INTERNAL void thread_count_ringless(struct thread *self, uint32_t events) {
-    struct region *region = hold_region();
+    struct region *region = thread_hold_region();
     events += EXCHANGE(&self->unplaced, 0);
     if (region) {
         FETCH_ADD(&region->ringless, events);

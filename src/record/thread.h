@@ -36,7 +36,12 @@ struct recorder {
     struct definitions *definitions; /* from the first start on */
     struct region *region;           /* while started */
     uint32_t joining;                /* threads between reading `region` and holding it */
+    struct os_lock lock;             /* for changes of the state */
     struct os_exit_watch exit_watch;
+    uint32_t suspensions; /* of hitch detection */
+    bool timing_frames;   /* for hitches or the watchdog */
+    uint32_t boxes;       /* how many black boxes the process has had */
+    uint32_t box_serial;  /* the number of the one in use, or 0 */
     _Alignas(CACHE_LINE) uint64_t frames;
     uint64_t frame_breaks; /* rises when the time since the last frame event is not one frame */
 };
@@ -52,6 +57,9 @@ INTERNAL NO_INLINE struct thread *thread_self(void);
  * thread's state until thread_leave. */
 INTERNAL uint64_t thread_enter(struct thread *self);
 INTERNAL void thread_leave(struct thread *self);
+
+/* The current region with a reference, or NULL. */
+INTERNAL struct region *thread_hold_region(void);
 
 /* Brings the thread up to date with `state`. Returns whether it has a ring. */
 INTERNAL bool thread_join(struct thread *self, uint64_t state);

@@ -1,7 +1,6 @@
 /* Room in a ring, and the records that stand for what is missing from it. */
 #include "write.h"
 
-#define PENDING_RECORDS 3 /* a cut and a gap */
 /* Events leave this much free, for pauses and for the thread's exit. */
 #define RESERVED_RECORDS 16
 /* Only a safety net: the collector wakes a thread that waits. */
@@ -13,7 +12,7 @@ static uint32_t head_of(const struct thread *self) {
 
 static uint32_t room_left(const struct thread *self, uint32_t *tail) {
     *tail = LOAD_ORDERED(&self->ring->tail); /* Pairs with the store in ring_consume. */
-    return self->ring->capacity - (head_of(self) - *tail);
+    return self->ring->place.capacity - (head_of(self) - *tail);
 }
 
 static bool make_room(struct thread *self, uint32_t needed) {
@@ -42,19 +41,30 @@ INTERNAL uint64_t write_record(struct thread *self, prof_impl_record first,
     return first.word;
 }
 
-INTERNAL void write_pending(struct thread *self) {
+INTERNAL uint32_t pending_records(const struct thread *self, uint64_t ticks,
+                                  prof_impl_record records[PENDING_RECORDS]) {
     const struct gap *gap = &self->gap;
-    const prof_impl_record tally = {LOAD_RELAXED(&self->ring->dropped),
-                                    gap->pops | (uint64_t)gap->pushes << 32};
-    uint64_t ticks;
-    if (!self->cut_pending && !gap->pending)
-        return;
-    ticks = self->region->clock.ticks();
+    uint32_t count = 0;
     if (self->cut_pending)
-        write_record(self, (prof_impl_record){ticks, RECORD_CUT}, tally);
-    if (gap->pending)
-        write_record(self, (prof_impl_record){ticks, RECORD_WITH_KIND(gap->scoped_end, RECORD_GAP)},
-                     tally);
+        records[count++] = (prof_impl_record){ticks, RECORD_CUT};
+    if (gap->pending) {
+        records[count++] = (prof_impl_record){ticks, RECORD_WITH_KIND(gap->scoped_end, RECORD_GAP)};
+        records[count++] = (prof_impl_record){LOAD_RELAXED(&self->ring->dropped),
+                                              gap->pops | (uint64_t)gap->pushes << 32};
+    }
+    return count;
+}
+
+INTERNAL void write_pending(struct thread *self) {
+    const uint32_t head = head_of(self);
+    prof_impl_record records[PENDING_RECORDS];
+    uint32_t count;
+    if (!self->cut_pending && !self->gap.pending)
+        return;
+    count = pending_records(self, self->region->clock.ticks(), records);
+    for (uint32_t i = 0; i < count; i++)
+        self->fast.records[(head + i) & self->fast.mask] = records[i];
+    STORE_RELEASE(&self->ring->head, head + count); /* Pairs with the acquire in ring_look. */
     self->cut_pending = false;
     self->gap = (struct gap){0};
 }
@@ -69,10 +79,10 @@ INTERNAL bool write_prepare(struct thread *self, uint32_t kind) {
 }
 
 INTERNAL uint32_t write_limit(struct thread *self) {
-    const uint32_t quarter = self->ring->capacity / 4;
+    const uint32_t quarter = self->ring->place.capacity / 4;
     uint32_t tail;
     const uint32_t room = room_left(self, &tail);
-    const uint32_t used = self->ring->capacity - room;
+    const uint32_t used = self->ring->place.capacity - room;
     if (used >= quarter)
         region_wake_collector(self->region);
     if (self->gap.pending || self->cut_pending)

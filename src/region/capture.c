@@ -96,7 +96,7 @@ static void write_bytes(struct capture *capture, const uint8_t *data, size_t siz
 
 /* Writes `capture->body`, up to `end`, as a chunk. */
 static void write_body(struct capture *capture, enum chunk_kind kind, const uint8_t *end) {
-    const struct body body = {capture->body, (size_t)(end - capture->body), {0}, 0};
+    const struct body body = body_of(capture->body, end);
     const bool compress = kind == CHUNK_STRINGS || kind == CHUNK_SITES;
     const struct chunk chunk = packer_pack(&capture->packer, kind, 0, &body, compress);
     write_bytes(capture, chunk.bytes, chunk.size);
@@ -144,7 +144,8 @@ static void write_definitions(struct capture *capture, enum chunk_kind kind,
         written->all_up_to++;
 }
 
-INTERNAL void capture_begin(struct capture *capture, const struct info_record *info) {
+INTERNAL void capture_begin(struct capture *capture, const struct info_record *info,
+                            const struct trigger_record *trigger) {
     uint8_t header[FILE_HEADER_SIZE];
     memset(capture->string_bits, 0, sizeof capture->string_bits);
     memset(capture->site_bits, 0, sizeof capture->site_bits);
@@ -152,6 +153,8 @@ INTERNAL void capture_begin(struct capture *capture, const struct info_record *i
                     &capture->packer.crc);
     write_bytes(capture, header, sizeof header);
     write_body(capture, CHUNK_INFO, info_put(capture->body, info));
+    if (trigger)
+        write_body(capture, CHUNK_TRIGGER, trigger_put(capture->body, trigger));
 }
 
 static void index_checkpoint(struct capture *capture, uint64_t ticks) {

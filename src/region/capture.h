@@ -17,7 +17,9 @@ INTERNAL struct capture *capture_create(const struct allocator *allocator,
                                         void *user);
 INTERNAL void capture_destroy(struct capture *capture, const struct allocator *allocator);
 
-INTERNAL void capture_begin(struct capture *capture, const struct info_record *info);
+/* `trigger` may be NULL. */
+INTERNAL void capture_begin(struct capture *capture, const struct info_record *info,
+                            const struct trigger_record *trigger);
 INTERNAL void capture_add(struct capture *capture, const struct logged_chunk *chunk);
 /* Both return whether every write so far has succeeded. */
 INTERNAL bool capture_flush(struct capture *capture);

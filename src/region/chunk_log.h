@@ -9,7 +9,7 @@
 struct chunk_label {
     uint32_t size;
     uint32_t is_checkpoint;
-    uint64_t ticks; /* of a checkpoint */
+    uint64_t ticks, ns; /* of a checkpoint */
 };
 
 struct chunk_log {

@@ -50,7 +50,7 @@ static bool add_string(struct definitions *all, struct wanted_string *wanted) {
     uint32_t before;
     if (wanted->id)
         return true;
-    if (!reserve(&all->text_bytes, wanted->size, MAX_TEXT_BYTES, &fields[0]) ||
+    if (!reserve(&all->text_bytes, wanted->size + 1, MAX_TEXT_BYTES, &fields[0]) ||
         !reserve(&all->string_count, 1, MAX_STRINGS, &before))
         return false;
     memcpy(all->text + fields[0], wanted->bytes, wanted->size);

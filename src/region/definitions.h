@@ -22,6 +22,7 @@ struct definition {
     uint32_t fields[3];
     uint32_t next;  /* in its bucket */
     uint32_t ready; /* set once the fields are */
+    uint32_t boxed; /* the serial number of the latest black box that has it */
 };
 
 struct definitions {
@@ -32,7 +33,7 @@ struct definitions {
     uint32_t site_buckets[DEFINITION_BUCKETS];
     struct definition strings[MAX_STRINGS + 1];
     struct definition sites[MAX_SITES + 1];
-    char text[MAX_TEXT_BYTES];
+    char text[MAX_TEXT_BYTES]; /* each string with a NUL after it */
 };
 
 /* The id of the site with this content, or SITE_OVERFLOW. The texts are copied. */

@@ -28,21 +28,12 @@ static void catch_up(struct drain *drain, enum loss_cause cause, uint64_t *known
     *known = max_u64(count, *known);
 }
 
+HOT_INLINE uint64_t shifted(struct tick_shift shift, uint64_t ticks) {
+    return ticks + (ticks + shift.offset > shift.latest ? shift.old_offset : shift.offset);
+}
+
 static bool is_site(uint32_t site) {
     return site && site <= MAX_SITES;
-}
-
-static bool top_is_ghost(const struct stream *stream) {
-    return !stream->top->end_word && stream->top != stream->stack;
-}
-
-static void push_ghosts(struct stream *stream, uint64_t count, enum loss_cause cause) {
-    if (!count)
-        return;
-    if (!top_is_ghost(stream))
-        *++stream->top = (struct open_block){.ghosts = 0};
-    stream->top->ghosts += count;
-    stream->top->ghost_cause = cause;
 }
 
 /* Gives up the blocks above `kept`. */
@@ -68,7 +59,7 @@ static void begin_block(struct drain *drain, const prof_impl_record *record, uin
     if (!is_site(site) || !stream_has_room(stream)) {
         drain->unreported[LOSS_LIMIT]++;
         if (RECORD_KIND(record->word) != PROF_IMPL_BEGIN_SCOPED)
-            push_ghosts(stream, 1, LOSS_LIMIT);
+            stream_push_ghosts(stream, 1, LOSS_LIMIT);
         return;
     }
     write_op(drain, OP_BEGIN, site, record->ticks, 0, 0);
@@ -79,7 +70,7 @@ static void begin_block(struct drain *drain, const prof_impl_record *record, uin
 /* A bare end never closes a scoped block, so an extra one does no harm outside it. */
 static void end_bare(struct drain *drain, uint64_t ticks) {
     struct stream *stream = drain->stream;
-    if (top_is_ghost(stream)) {
+    if (stream_top_is_ghost(stream)) {
         drain->unreported[stream->top->ghost_cause]++;
         if (!--stream->top->ghosts)
             stream->top--;
@@ -107,8 +98,9 @@ static struct open_block *find_block(const struct stream *stream, uint64_t end_w
 
 static void end_scoped(struct drain *drain, const prof_impl_record *record, uint32_t position) {
     const struct open_block *block;
-    if (began_past_limit(drain->stream, record->word, position)) {
-        drain->unreported[LOSS_LIMIT]++;
+    if (is_dropped_handle(record->word) ||
+        began_past_limit(drain->stream, record->word, position)) {
+        drain->unreported[is_dropped_handle(record->word) ? LOSS_RING_FULL : LOSS_LIMIT]++;
         return;
     }
     block = find_block(drain->stream, record->word);
@@ -146,7 +138,7 @@ static void bridge_gap(struct drain *drain, const prof_impl_record *record,
     catch_up(drain, LOSS_RING_FULL, &stream->dropped, tally->ticks);
     report_losses(drain, record->ticks);
     abandon_above(drain, kept, record->ticks, ABANDON_LOST);
-    push_ghosts(stream, tally->word >> 32, LOSS_RING_FULL);
+    stream_push_ghosts(stream, tally->word >> 32, LOSS_RING_FULL);
 }
 
 /* A mark, or a counter's value. */
@@ -171,7 +163,9 @@ static void write_instant(struct drain *drain, enum op_kind kind, const prof_imp
 /* Handles the event at the view's tail, of whatever kind. */
 static void drain_event(struct drain *drain, struct ring_view *view) {
     const uint32_t position = view->tail;
-    const prof_impl_record *record = &view->records[position & view->mask];
+    const prof_impl_record *stored = &view->records[position & view->mask];
+    const prof_impl_record *record =
+        &(prof_impl_record){shifted(drain->shift, stored->ticks), stored->word};
     const prof_impl_record *second = &view->records[(position + 1) & view->mask];
     const uint32_t kind = RECORD_KIND(record->word);
     view->tail += (uint32_t)min_u64(record_count(kind), view->head - position);
@@ -231,6 +225,7 @@ static void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t s
     const struct open_block *const ceiling = stream->ceiling;
     const prof_impl_record *record = first;
     struct open_block *top = stream->top;
+    const struct tick_shift shift = drain->shift;
     struct pen pen = encoder->pen;
     while (record < end) {
         const uint64_t word = record->word;
@@ -240,7 +235,7 @@ static void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t s
         if (kind != PROF_IMPL_BEGIN && kind != PROF_IMPL_BEGIN_SCOPED) {
             if (word != top->end_word || !word)
                 break;
-            pen_op(&pen, ENCODER_END_OP, record->ticks);
+            pen_op(&pen, ENCODER_END_OP, shifted(shift, record->ticks));
             top--;
             record++;
         } else if (UNLIKELY(top >= ceiling)) {
@@ -252,13 +247,13 @@ static void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t s
                     break;
                 op = encoder_op(&drain->encoder, OP_LEAF, tag >> 8);
             }
-            pen_leaf(&pen, op, record[0].ticks, record[1].ticks);
+            pen_leaf(&pen, op, shifted(shift, record[0].ticks), shifted(shift, record[1].ticks));
             record += 2;
         } else {
             op = encoder_find(encoder, tag | OP_BEGIN);
             if (UNLIKELY(!op))
                 break;
-            pen_op(&pen, op, record->ticks);
+            pen_op(&pen, op, shifted(shift, record->ticks));
             *++top = (struct open_block){
                 end_word_for(word),
                 {{pen.ticks, tag >> 8, view->tail + (uint32_t)(record - first)}}};
@@ -286,6 +281,13 @@ static struct events_record begin_chunk(struct drain *drain, struct stream *stre
                                   .name = text_of(stream->name)};
 }
 
+INTERNAL void drain_open(struct drain *drain, uint64_t origin, uint32_t max_records,
+                         uint64_t tick_offset) {
+    drain->encoder.origin = origin;
+    drain->max_records = max_records;
+    drain->shift = (struct tick_shift){tick_offset, tick_offset, UINT64_MAX};
+}
+
 INTERNAL bool drain_has_news(const struct stream *stream, const struct ring_view *view) {
     return view->tail != view->head || view->retired || view->dropped > stream->dropped ||
            view->nested > stream->nested;
@@ -296,8 +298,10 @@ INTERNAL struct body drain_chunk(struct drain *drain, struct stream *stream,
     const struct encoder *encoder = &drain->encoder;
     const uint32_t start = view->tail;
     const uint32_t count = (uint32_t)min_u64(view->head - start, drain->max_records);
+    const uint64_t exit_ticks = view->retired ? shifted(drain->shift, view->exit_ticks) : 0;
     struct events_record header = begin_chunk(
-        drain, stream, count ? view->records[start & view->mask].ticks : view->exit_ticks);
+        drain, stream,
+        count ? shifted(drain->shift, view->records[start & view->mask].ticks) : exit_ticks);
     while (view->tail - start < count && encoder->table_count + CLOSING_OPS <= FORMAT_MAX_TABLE) {
         drain_blocks(drain, view, start + count);
         if (view->tail - start < count)
@@ -309,7 +313,7 @@ INTERNAL struct body drain_chunk(struct drain *drain, struct stream *stream,
     }
     report_losses(drain, 0);
     if (view->tail == view->head && view->retired) {
-        abandon_above(drain, stream->stack, view->exit_ticks, ABANDON_LEFT_OPEN);
+        abandon_above(drain, stream->stack, exit_ticks, ABANDON_LEFT_OPEN);
         header.flags |= EVENTS_LAST;
     }
     if (encoder->pen.op != encoder->ops && encoder->first_ticks - encoder->origin < drain->horizon)

@@ -13,8 +13,15 @@ struct last_value {
     enum op_kind kind; /* OP_END while the site has had no value */
 };
 
-/* Large and sparse: map it. Set `encoder.origin` and `max_records` in the zeroed memory. */
+/* What is added to a record's ticks. The offset grows when the counter jumps back; a record that it
+ * would put after `latest` is from before the jump. */
+struct tick_shift {
+    uint64_t offset, old_offset, latest;
+};
+
+/* Large and sparse: map it. */
 struct drain {
+    struct tick_shift shift;
     uint32_t max_records; /* of a chunk */
     uint64_t horizon;     /* ticks from the origin; a chunk with an earlier op is flagged late */
     uint64_t emitted;     /* the events of all chunks so far, stored or lost */
@@ -27,6 +34,10 @@ struct drain {
     uint32_t counter_sites[MAX_SITES];
     struct last_value last_values[MAX_SITES + 1]; /* by site */
 };
+
+/* Gets a zeroed drain ready. `origin` is the ticks at the start of the recording. */
+INTERNAL void drain_open(struct drain *drain, uint64_t origin, uint32_t max_records,
+                         uint64_t tick_offset);
 
 /* Whether the view has anything that the stream's chunks do not. */
 INTERNAL bool drain_has_news(const struct stream *stream, const struct ring_view *view);

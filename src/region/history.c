@@ -11,6 +11,12 @@ static uint64_t next_checkpoint(const struct history *history) {
     }
 }
 
+/* A black box's reader must see this before the bytes are overwritten. Pairs with the fence in
+ * copy_history. */
+static void move_tail(struct history *history, uint64_t position) {
+    (void)EXCHANGE(&history->tail, position);
+}
+
 INTERNAL enum history_result history_add(struct history *history, struct chunk_label label,
                                          const uint8_t *bytes) {
     const uint64_t head = history->log.head;
@@ -23,9 +29,9 @@ INTERNAL enum history_result history_add(struct history *history, struct chunk_l
         return HISTORY_PINNED;
     while (end - history->tail > usable) {
         if (history->last_checkpoint > history->tail)
-            history->tail = next_checkpoint(history);
+            move_tail(history, next_checkpoint(history));
         else if (label.is_checkpoint && history->tail != head)
-            history->tail = head;
+            move_tail(history, head);
         else
             return HISTORY_NEEDS_CHECKPOINT;
     }

@@ -1,98 +1,122 @@
-/* Lays the region out, and hands out its rings. */
+/* Makes and ends a region, and hands out its rings. */
 #include "region.h"
 
-/* The pool is divided once, so that a claim is one compare-and-swap and nothing fragments. With
- * the defaults: 8 rings of 4 MiB, 8 of 1 MiB, 16 of 256 KiB, 64 of 64 KiB, 768 of 16 KiB and 1,024
- * of 4 KiB. Returns the bytes used. */
-static uint64_t divide_pool(struct tier tiers[RING_TIERS], uint64_t ring_bytes,
-                            uint64_t pool_bytes) {
-    static const uint8_t sixteenths[RING_TIERS] = {8, 2, 1, 1, 3, 1};
-    uint64_t share = 0;
-    uint64_t used = 0;
-    uint32_t rings = 0;
-    for (unsigned i = 0; i < RING_TIERS; i++) {
-        const uint64_t bytes =
-            i + 1 < RING_TIERS ? max_u64(ring_bytes >> 2 * i, MIN_RING_BYTES) : MIN_RING_BYTES;
-        uint32_t count;
-        share += pool_bytes / 16 * sixteenths[i];
-        count = (uint32_t)min_u64((share - used) / bytes, MAX_RINGS - rings);
-        tiers[i] = (struct tier){rings, count, bytes, used};
-        rings += count;
-        used += count * bytes;
-    }
-    return used;
+#include <stdio.h>
+
+/* The magic comes last: a box that has it is ready to be read. */
+static void write_identity(struct identity *place, const struct sizes *sizes,
+                           const struct clock *clock) {
+    struct identity identity = {.version = BOX_VERSION, .sizes = *sizes, .pid = os_process_id()};
+    memcpy(identity.magic, BOX_MAGIC, BOX_MAGIC_SIZE);
+    (void)snprintf(identity.clock, sizeof identity.clock, "%s", clock->name);
+    (void)snprintf(identity.recorder, sizeof identity.recorder, "libprof %d.%d.%d",
+                   PROF_VERSION_MAJOR, PROF_VERSION_MINOR, PROF_VERSION_PATCH);
+    (void)snprintf(identity.program, sizeof identity.program, "%s", os_program_name());
+    os_host_name(identity.host, sizeof identity.host);
+    identity.start = clock_point_now(clock);
+    identity.checksum = identity_checksum(&identity);
+    memcpy((char *)place + BOX_MAGIC_SIZE, (char *)&identity + BOX_MAGIC_SIZE,
+           sizeof identity - BOX_MAGIC_SIZE);
+    for (size_t i = 0; i < BOX_MAGIC_SIZE; i++)
+        STORE_RELEASE(&place->magic[i], identity.magic[i]);
 }
 
-INTERNAL struct region *region_create(uint64_t ring_bytes, uint64_t pool_bytes,
-                                      uint64_t history_bytes) {
-    struct tier tiers[RING_TIERS];
-    const uint64_t records = round_up(divide_pool(tiers, ring_bytes, pool_bytes), OS_PAGE_MAX);
-    const uint32_t ring_count = tiers[RING_TIERS - 1].first + tiers[RING_TIERS - 1].count;
-    const uint64_t headers =
-        round_up(sizeof(struct region) + ring_count * sizeof(struct ring), OS_PAGE_MAX);
-    const uint64_t size = headers + records + round_up(history_bytes, OS_PAGE_MAX);
-    struct region *region = size == (size_t)size ? os_map((size_t)size) : NULL;
-    if (!region)
-        return NULL;
+INTERNAL int region_create(struct region **created, const struct sizes *sizes, struct clock clock,
+                           const char *box_path) {
+    struct layout layout;
+    struct region *region;
+    void *memory = NULL;
+    int error = 0;
+    if (!layout_make(&layout, sizes))
+        return OS_ERROR_NO_MEMORY;
+    if (box_path)
+        error = os_shared_create(box_path, (size_t)layout.size, &memory);
+    else
+        memory = os_map((size_t)layout.size);
+    if (error || !memory)
+        return error ? error : OS_ERROR_NO_MEMORY;
+    region = memory;
     region->references = 1;
-    region->ring_count = ring_count;
-    region->history_offset = headers + records;
-    region->size = size;
-    for (unsigned i = 0; i < RING_TIERS; i++) {
-        region->tiers[i] = tiers[i];
-        region->tiers[i].offset += headers;
-    }
-    return region;
+    region->is_box = box_path != NULL;
+    region->clock = clock;
+    region->layout = layout;
+    region->history = history_over(region_at(region, layout.history_offset), sizes->history_bytes);
+    /* Otherwise each fork would copy the page tables, and make the parent fault on every page. */
+    if (!box_path)
+        os_hide_from_forks(region_at(region, layout.records_offset),
+                           (size_t)(layout.size - layout.records_offset));
+    commit_save(region->commits, &(struct commit){.number = 0});
+    write_identity(&region->identity, sizes, &clock);
+    *created = region;
+    return 0;
 }
 
-INTERNAL void region_shrink(struct region *region) {
-    const uint64_t records = region->tiers[0].offset;
-    os_discard(region_at(region, records), (size_t)(region->history_offset - records));
-    os_unmap(region_at(region, region->history_offset),
-             (size_t)(region->size - region->history_offset));
-    region->size = region->history_offset;
+INTERNAL void region_shrink(struct region *region, const char *box_path) {
+    struct layout *layout = &region->layout;
+    void *records = region_at(region, layout->records_offset);
+    const size_t size = (size_t)(layout->history_offset - layout->records_offset);
+    os_unmap(region_at(region, layout->history_offset),
+             (size_t)(layout->size - layout->history_offset));
+    if (!region->is_box)
+        os_discard(records, size);
+    else
+        os_shared_remove(box_path, layout->records_offset,
+                         os_shared_detach(records, size) ? layout->size : 0);
+    layout->size = layout->history_offset;
+}
+
+/* The header is kept, for a fork in a signal handler that interrupted an event. */
+INTERNAL void region_after_fork(struct region *region) {
+    const struct clock clock = region->clock;
+    const uint64_t size = region->layout.size;
+    if (region->is_box && !os_shared_detach(region, (size_t)size))
+        return;
+    region->clock = clock;
+    region->references = UINT32_MAX / 2; /* the other threads' will never be released */
+    region->stopped = 1;
 }
 
 INTERNAL void region_release(struct region *region) {
     if (FETCH_SUB(&region->references, 1) == 1)
-        os_unmap(region, (size_t)region->size);
+        os_unmap(region, (size_t)region->layout.size);
 }
 
 static uint32_t claim_index(struct region *region) {
-    for (uint32_t word = 0; word * 32 < region->ring_count; word++) {
+    for (uint32_t word = 0; word * 32 < region->layout.ring_count; word++) {
         uint32_t bits = LOAD_RELAXED(&region->claimed[word]);
         while (~bits) {
             const uint32_t bit = (uint32_t)__builtin_ctz(~bits);
-            if (word * 32 + bit >= region->ring_count)
+            if (word * 32 + bit >= region->layout.ring_count)
                 break;
             /* Pairs with the read-modify-write in region_free_ring. */
             if (COMPARE_EXCHANGE(&region->claimed[word], &bits, bits | 1U << bit))
                 return word * 32 + bit;
         }
     }
-    return region->ring_count;
+    return region->layout.ring_count;
 }
 
 INTERNAL struct ring *region_claim_ring(struct region *region) {
     const uint32_t index = claim_index(region);
-    const struct tier *tier = region->tiers;
     struct ring *ring = &region->rings[index];
-    if (index == region->ring_count)
+    if (index == region->layout.ring_count)
         return NULL;
-    while (index >= tier->first + tier->count)
-        tier++;
-    ring->capacity = (uint32_t)(tier->ring_bytes / sizeof(prof_impl_record));
-    ring->records_offset = tier->offset + (index - tier->first) * tier->ring_bytes;
+    ring->place = layout_place(&region->layout, index);
     return ring;
 }
 
+/* In this order, so that a ring which is half cleared is not taken for a live one. */
 INTERNAL void region_free_ring(struct region *region, uint32_t index) {
-    memset(&region->rings[index], 0, sizeof(struct ring));
+    struct ring *ring = &region->rings[index];
+    (void)EXCHANGE(&ring->state, RING_FREE);
+    ring->head = ring->tail = ring->awaited = ring->name_version = 0;
+    ring->dropped = ring->nested = 0;
+    FETCH_ADD(&ring->generation, 1);
     FETCH_AND(&region->claimed[index / 32], ~(1U << index % 32));
 }
 
 INTERNAL uint32_t region_next_ring(const struct region *region, uint32_t index) {
-    for (; index < region->ring_count; index++) {
+    for (; index < region->layout.ring_count; index++) {
         const uint32_t bits = LOAD_ACQUIRE(&region->claimed[index / 32]) >> index % 32;
         if (!bits)
             index |= 31;
@@ -100,5 +124,5 @@ INTERNAL uint32_t region_next_ring(const struct region *region, uint32_t index) 
         else if (bits & 1 && LOAD_ACQUIRE(&region->rings[index].state) != RING_FREE)
             return index;
     }
-    return region->ring_count;
+    return region->layout.ring_count;
 }

@@ -1,46 +1,45 @@
-/* The memory of one recording, as one mapping: this header, the rings' headers, their records and
- * the history. It is unmapped when the session and every thread that used it have let go. */
+/* The memory of one recording, as one mapping that begins with this header: private memory, or a
+ * black box. It is unmapped when the session and every thread that used it have let go. */
 #ifndef PROF_REGION_REGION_H
 #define PROF_REGION_REGION_H
 
-#include "../os/clock.h"
+#include "bookmark.h"
+#include "history.h"
+#include "identity.h"
 #include "ring.h"
-
-#define MIN_RING_BYTES (4 * KIB)
-#define MAX_RINGS 4096
-#define RING_TIERS 6
-
-/* Rings of one size. The tiers run from large to small. */
-struct tier {
-    uint32_t first, count;
-    uint64_t ring_bytes;
-    uint64_t offset;
-};
+#include "triggers.h"
 
 struct region {
-    _Alignas(CACHE_LINE) uint32_t doorbell; /* 1 when the collector has work */
+    /* With the rings, this is all that a black box's reader uses. */
+    struct identity identity;
+    struct sealed_commit commits[2];
+    struct history history;                 /* its capacity is 0 if it is off */
+    _Alignas(CACHE_LINE) uint64_t ringless; /* events lost by threads that have no ring */
 
-    _Alignas(CACHE_LINE) uint32_t references;
-    uint64_t ringless; /* events lost by threads that have no ring */
+    uint32_t references;
+    uint64_t names_used;
     uint32_t claimed[MAX_RINGS / 32];
+    _Alignas(CACHE_LINE) uint32_t doorbell; /* 1 when the collector has work */
+    _Alignas(CACHE_LINE) struct triggers triggers;
 
     _Alignas(CACHE_LINE) uint32_t stopped;
     bool wait; /* whether a full ring makes its thread wait */
+    bool is_box;
     struct clock clock;
-    uint32_t ring_count;
-    struct tier tiers[RING_TIERS];
-    uint64_t history_offset;
-    uint64_t size;
+    struct layout layout;
 
     struct ring rings[];
 };
 
-/* `ring_bytes` is a power of two, from MIN_RING_BYTES to half the pool. The caller holds the one
- * reference. NULL if there is no memory. */
-INTERNAL struct region *region_create(uint64_t ring_bytes, uint64_t pool_bytes,
-                                      uint64_t history_bytes);
-/* Gives back all but the headers. A thread that is still in mid-event can finish harmlessly. */
-INTERNAL void region_shrink(struct region *region);
+/* Makes a region, in the file at `box_path` unless that is NULL. The caller holds the one
+ * reference. Returns 0 or an error code. */
+INTERNAL int region_create(struct region **created, const struct sizes *sizes, struct clock clock,
+                           const char *box_path);
+/* Gives back all but the headers, and removes the box. A thread that is still in mid-event can
+ * finish harmlessly. */
+INTERNAL void region_shrink(struct region *region, const char *box_path);
+/* In a forked child: makes sure that nothing written to the region reaches the parent. */
+INTERNAL void region_after_fork(struct region *region);
 /* Lets go of a reference. Signal-safe. */
 INTERNAL void region_release(struct region *region);
 
@@ -48,8 +47,12 @@ INTERNAL void region_release(struct region *region);
 INTERNAL struct ring *region_claim_ring(struct region *region);
 /* For the collector: frees a retired ring that it has drained. */
 INTERNAL void region_free_ring(struct region *region, uint32_t index);
-/* The first live or retired ring at or after `index`, or ring_count. */
+/* The first live or retired ring at or after `index`, or the number of rings. */
 INTERNAL uint32_t region_next_ring(const struct region *region, uint32_t index);
+
+#define FOR_EACH_RING(index, region)                                                          \
+    for (uint32_t index = region_next_ring(region, 0); (index) < (region)->layout.ring_count; \
+         (index) = region_next_ring(region, (index) + 1))
 
 static inline void *region_at(struct region *region, uint64_t offset) {
     return (uint8_t *)region + offset;

@@ -4,6 +4,7 @@
 #define PROF_REGION_RING_H
 
 #include "../os/os.h"
+#include "layout.h"
 
 #include "../../include/prof/prof.h"
 
@@ -29,6 +30,15 @@ enum {
 #define RECORD_POSITION(word) ((uint32_t)((word) >> 32))
 #define RECORD_WITH_KIND(word, kind) (((word) & ~UINT64_C(0xff)) | (kind))
 
+/* In the handle of a scoped block whose begin was dropped, the site is this plus the gap's `pushes`
+ * at that moment. */
+#define SITE_DROPPED 0x800000U
+#define MOST_DROPPED_PUSHES 0x400000U
+
+static inline bool is_dropped_handle(uint64_t word) {
+    return RECORD_SITE(word) - SITE_DROPPED <= MOST_DROPPED_PUSHES;
+}
+
 /* How many records an event takes. */
 static inline uint32_t record_count(uint32_t kind) {
     return kind >= PROF_IMPL_INT && kind <= RECORD_GAP ? 2 : 1;
@@ -46,11 +56,11 @@ struct ring {
     /* Written by the thread, rarely. */
     _Alignas(CACHE_LINE) uint32_t state;
     uint32_t tid;
-    uint32_t capacity;       /* in records; a power of two */
-    uint32_t name_version;   /* odd while the name changes */
-    uint64_t records_offset; /* in the region */
-    uint64_t dropped;        /* events that found the ring full */
-    uint64_t nested;         /* events from a signal handler that interrupted another */
+    uint32_t generation;   /* rises when the collector frees it */
+    uint32_t name_version; /* odd while the name changes */
+    struct ring_place place;
+    uint64_t dropped; /* events that found the ring full */
+    uint64_t nested;  /* events from a signal handler that interrupted another */
     uint64_t exit_ticks;
     char name[THREAD_NAME_SIZE];
 };
@@ -64,8 +74,9 @@ struct ring_view {
 };
 
 /* The head is read last, so that it covers whatever led up to the other values. */
-static inline struct ring_view ring_look(const struct ring *ring, const prof_impl_record *records) {
-    struct ring_view view = {records, ring->capacity - 1, ring->tail, 0, false, 0, 0, 0};
+static inline struct ring_view ring_look(const struct ring *ring, const prof_impl_record *records,
+                                         uint32_t capacity) {
+    struct ring_view view = {records, capacity - 1, LOAD_ACQUIRE(&ring->tail), 0, false, 0, 0, 0};
     /* Pairs with the release in retire_ring. */
     view.retired = LOAD_ACQUIRE(&ring->state) == RING_RETIRED;
     view.exit_ticks = view.retired ? ring->exit_ticks : 0;

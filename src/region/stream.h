@@ -47,10 +47,26 @@ static inline void stream_open(struct stream *stream, uint64_t id, uint32_t tid,
     stream->ceiling = stream->shallow + SHALLOW_DEPTH;
 }
 
+/* Also for one that is closed, or all zero. */
 static inline void stream_close(struct stream *stream) {
     if (stream->stack != stream->shallow)
         os_unmap(stream->stack, DEEP_STACK_SIZE);
+    stream->stack = NULL;
     stream->id = 0;
+}
+
+static inline bool stream_top_is_ghost(const struct stream *stream) {
+    return !stream->top->end_word && stream->top != stream->stack;
+}
+
+static inline void stream_push_ghosts(struct stream *stream, uint64_t count,
+                                      enum loss_cause cause) {
+    if (!count)
+        return;
+    if (!stream_top_is_ghost(stream))
+        *++stream->top = (struct open_block){.ghosts = 0};
+    stream->top->ghosts += count;
+    stream->top->ghost_cause = cause;
 }
 
 /* Whether one more block fits, on a larger stack if need be. */

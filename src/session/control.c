@@ -1,50 +1,22 @@
-/* The public control calls, and what happens at load, fork and exit. Any thread. */
+/* Starting, stopping and pausing, and what happens at load, fork and exit. Any thread. */
+#include "control.h"
+
 #include "../record/recorder.h"
-#include "session.h"
+#include "hooks.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-struct log_hook {
-    void (*write)(void *user, prof_log_level level, const char *message);
-    void *user;
-};
-
-/* The session's one global. A dump holds `dump_lock` alone, so that a pause need not wait for it.
- * Setting `session` takes `lock`; clearing it takes both, in the order here. */
+/* A dump holds `use_lock` alone, so that a stop can get at the session to cut a wait short. Setting
+ * `session` takes `lock`; clearing it takes both, in the order here. */
 static struct {
-    struct os_lock dump_lock;
+    struct os_lock use_lock;
     struct os_lock lock;
     struct session *session;
     bool adoptable; /* the environment started it, and the program has not called prof_start */
-    bool watching_process;
-    struct log log;
-    struct log_hook hook; /* `write` is set last, as an adopted session may be logging */
+    bool watching_forks, watching_exit;
+    struct host host;
 } control;
-
-static void write_log(void *unused, prof_log_level level, const char *message) {
-    void (*hook)(void *, prof_log_level, const char *) = LOAD_ACQUIRE(&control.hook.write);
-    (void)unused;
-    if (hook) {
-        const bool was_inside = recorder_set_inside(true);
-        hook(control.hook.user, level, message);
-        recorder_set_inside(was_inside);
-    } else {
-        char line[1100];
-        (void)snprintf(line, sizeof line, "libprof: %s\n", message);
-        os_write_stderr(line);
-    }
-}
-
-static void set_log_hook(const prof_config *config) {
-    control.hook.user = config->user;
-    STORE_RELEASE(&control.hook.write, config->log); /* Pairs with the acquire in write_log. */
-}
-
-static void forget_log_hook(void) {
-    STORE_RELAXED(&control.hook.write, NULL);
-}
 
 static const char *const *environment_for(const prof_config *config) {
     static const char *const none[] = {NULL};
@@ -52,8 +24,13 @@ static const char *const *environment_for(const prof_config *config) {
     (void)config;
     return none;
 #else
-    return config->ignore_environment ? none : os_environment();
+    return config && config->ignore_environment ? none : os_environment();
 #endif
+}
+
+/* For messages outside a session. */
+static struct log default_log(void) {
+    return hooks_log(settings_log_level(environment_for(NULL)));
 }
 
 /* What a control call puts back when it returns. */
@@ -77,40 +54,89 @@ static prof_status end_call(const struct call *call, prof_status status) {
     return status;
 }
 
-/* The library's threads do not exist in the child, so its copy of the session is left as it is. */
+INTERNAL prof_status control_with_session(prof_status (*work)(struct session *session,
+                                                              const struct log *log,
+                                                              const void *argument),
+                                          const void *argument) {
+    struct session *session;
+    struct log log;
+    prof_status status;
+    struct call call;
+    if (!begin_call(&call))
+        return PROF_ERR_REENTERED;
+    os_lock(&control.use_lock);
+    os_lock(&control.lock);
+    session = control.session;
+    log = session ? control.host.log : default_log();
+    os_unlock(&control.lock);
+    status = work(session, &log, argument);
+    os_unlock(&control.use_lock);
+    return end_call(&call, status);
+}
+
+static prof_status stop(void) {
+    prof_status status = PROF_ERR_NOT_STARTED;
+    struct call call;
+    if (!begin_call(&call))
+        return PROF_ERR_REENTERED;
+    os_lock(&control.lock);
+    if (control.session)
+        session_expect_stop(control.session);
+    os_unlock(&control.lock);
+    os_lock(&control.use_lock);
+    os_lock(&control.lock);
+    if (control.session) {
+        struct session *session = control.session;
+        control.session = NULL;
+        status = session_stop(session);
+        hooks_set(NULL);
+    }
+    os_unlock(&control.lock);
+    os_unlock(&control.use_lock);
+    return end_call(&call, status);
+}
+
+/* Not prof_stop, which may be another module's. */
+static void stop_at_exit(void) {
+    (void)stop();
+}
+
+/* The library's threads do not exist in the child, so its copy of the session is left as it is. No
+ * lock is taken around the fork: that could deadlock with an allocator's own fork handlers. */
 static void after_fork_in_child(void) {
     const int saved_errno = errno;
-    control.dump_lock = control.lock = (struct os_lock){0};
-    if (control.session)
-        output_after_fork(&control.session->collector.store.output);
-    control.session = NULL;
-    forget_log_hook();
+    control.use_lock = control.lock = (struct os_lock){0};
     recorder_after_fork();
+    if (control.session)
+        session_after_fork(control.session);
+    control.session = NULL;
+    hooks_set(NULL);
     errno = saved_errno;
 }
 
-static void stop_at_exit(void) {
-    (void)prof_stop();
+static bool watch_forks(void) {
+    control.watching_forks = control.watching_forks || os_on_fork(after_fork_in_child) == 0;
+    return control.watching_forks;
 }
 
 static prof_status start_anew(const prof_config *config) {
+    struct host *host = &control.host;
     prof_status status = PROF_ERR_INVALID;
-    control.log =
-        (struct log){config->log_level ? config->log_level : PROF_LOG_WARN, write_log, NULL};
-    set_log_hook(config);
-    if (!control.watching_process)
-        control.watching_process = !os_on_fork(after_fork_in_child) && !atexit(stop_at_exit);
-    if (!control.watching_process) {
+    host->log = hooks_log(config->log_level ? config->log_level : PROF_LOG_WARN);
+    host->tell_dumped = hooks_tell_dumped;
+    hooks_set(config);
+    control.watching_exit = control.watching_exit || atexit(stop_at_exit) == 0;
+    if (!control.watching_exit || !watch_forks()) {
         status = PROF_ERR_NO_MEMORY;
-        log_say(&control.log, PROF_LOG_ERROR, "cannot start: no room for fork and exit handlers");
+        log_say(&host->log, PROF_LOG_ERROR, "cannot start: no room for fork and exit handlers");
     } else if (!config->allocate != !config->release) {
-        log_say(&control.log, PROF_LOG_ERROR,
+        log_say(&host->log, PROF_LOG_ERROR,
                 "prof_config.allocate and prof_config.release go together: set both or neither");
     } else {
-        status = session_start(&control.session, config, environment_for(config), &control.log);
+        status = session_start(&control.session, config, environment_for(config), host);
     }
     if (status != PROF_OK)
-        forget_log_hook();
+        hooks_set(NULL);
     return status;
 }
 
@@ -122,16 +148,18 @@ static prof_status start(const prof_config *given, bool by_environment) {
         return PROF_ERR_REENTERED;
     os_lock(&control.lock);
     if (!config_copy(&config, given)) {
+        const struct log log = default_log();
         status = PROF_ERR_INVALID;
-        log_say(&(struct log){PROF_LOG_ERROR, write_log, NULL}, PROF_LOG_ERROR,
+        log_say(&log, PROF_LOG_ERROR,
                 "prof_config.size is not sizeof(prof_config), or the config has a field from a "
                 "newer libprof");
     } else if (!control.session) {
         status = start_anew(&config);
         control.adoptable = by_environment;
     } else if (control.adoptable) {
-        set_log_hook(&config);
-        settings_adopt(&control.session->settings, &config, os_environment(), &control.log);
+        hooks_set(&config);
+        settings_adopt(&control.session->settings, &config, environment_for(&config),
+                       &control.host.log);
         control.adoptable = false;
     } else {
         status = PROF_ERR_ALREADY_STARTED;
@@ -145,104 +173,72 @@ prof_status prof_start(const prof_config *config) {
 }
 
 prof_status prof_stop(void) {
-    prof_status status = PROF_ERR_NOT_STARTED;
-    struct call call;
-    if (!begin_call(&call))
-        return PROF_ERR_REENTERED;
-    os_lock(&control.dump_lock);
-    os_lock(&control.lock);
-    if (control.session) {
-        struct session *session = control.session;
-        control.session = NULL;
-        status = session_stop(session);
-        forget_log_hook();
-    }
-    os_unlock(&control.lock);
-    os_unlock(&control.dump_lock);
-    return end_call(&call, status);
+    return stop();
 }
 
-static prof_status set_paused(bool paused) {
-    prof_status status = PROF_ERR_NOT_STARTED;
+/* `change` returns whether it was possible. */
+static prof_status change_recorder(bool (*change)(bool), bool value, prof_status if_impossible) {
     struct call call;
     if (!begin_call(&call))
         return PROF_ERR_REENTERED;
-    os_lock(&control.lock);
-    if (control.session) {
-        recorder_set_paused(paused);
-        status = PROF_OK;
-    }
-    os_unlock(&control.lock);
-    return end_call(&call, status);
+    return end_call(&call, change(value) ? PROF_OK : if_impossible);
 }
 
 prof_status prof_pause(void) {
-    return set_paused(true);
+    return change_recorder(recorder_set_paused, true, PROF_ERR_NOT_STARTED);
 }
 
 prof_status prof_resume(void) {
-    return set_paused(false);
+    return change_recorder(recorder_set_paused, false, PROF_ERR_NOT_STARTED);
 }
 
-static prof_status dump_session(struct session *session, const char *path, prof_write_fn write,
-                                void *user) {
-    const struct dump_source source = session_dump_source(session);
-    if (!session->settings.values[SETTING_HISTORY]) {
-        log_say(source.log, PROF_LOG_ERROR, "cannot dump: PROF_HISTORY is off");
-        return PROF_ERR_NO_HISTORY;
-    }
-    if (write)
-        return dump_to_callback(&source, write, user);
-    if (path && *path)
-        return dump_to_file(&source, path);
-    log_say(source.log, PROF_LOG_ERROR, "cannot dump: the path or the callback is missing");
-    return PROF_ERR_INVALID;
+prof_status prof_suspend_hitches(void) {
+    return change_recorder(recorder_suspend_hitches, true, PROF_ERR_INVALID);
 }
 
-static prof_status dump(const char *path, prof_write_fn write, void *user) {
-    prof_status status = PROF_ERR_NOT_STARTED;
-    struct session *session;
-    struct call call;
-    if (!begin_call(&call))
-        return PROF_ERR_REENTERED;
-    os_lock(&control.dump_lock);
-    os_lock(&control.lock);
-    session = control.session;
-    os_unlock(&control.lock);
-    if (session)
-        status = dump_session(session, path, write, user);
-    os_unlock(&control.dump_lock);
-    return end_call(&call, status);
-}
-
-prof_status prof_dump(const char *path) {
-    return dump(path, NULL, NULL);
-}
-
-prof_status prof_dump_to(prof_write_fn write, void *user) {
-    return dump(NULL, write, user);
+prof_status prof_resume_hitches(void) {
+    return change_recorder(recorder_suspend_hitches, false, PROF_ERR_INVALID);
 }
 
 prof_status prof_thread_name(const char *name) {
-    struct text kept = {name, name ? strnlen(name, THREAD_NAME_SIZE) : 0};
-    const bool too_long = kept.size == THREAD_NAME_SIZE;
+    const struct text kept = text_within(name ? name : "", THREAD_NAME_SIZE - 1);
     if (!name)
         return PROF_ERR_INVALID;
-    /* Cut before a character, not within one. */
-    for (int back = 0; too_long && back < 4; back++)
-        if (((uint8_t)name[--kept.size] & 0xc0) != 0x80)
-            break;
     if (!recorder_name_thread(kept))
         return PROF_ERR_REENTERED;
-    return too_long ? PROF_ERR_INVALID : PROF_OK;
+    return name[kept.size] ? PROF_ERR_INVALID : PROF_OK;
 }
 
-/* Ahead of the program's own constructors, which may record. */
+/* ---- Loading and unloading ---- */
+
+PROF_API const void *prof_impl_copy_v1(void);
+const void *prof_impl_copy_v1(void) {
+    return &control;
+}
+
+/* Whether the module's calls to the library go to another module's copy, which leaves this one
+ * unused. The call goes through a pointer so that the dynamic linker decides it. */
+static bool is_shadowed(void) {
+    const void *(*volatile copy)(void) = prof_impl_copy_v1;
+    return copy() != &control;
+}
+
+/* Ahead of the program's own constructors, which may record, and of its fork handlers. */
 __attribute__((constructor(101))) static void at_load(void) {
-    const prof_config defaults = {0};
+    const struct log log = default_log();
+    struct os_copies copies;
+    if (is_shadowed())
+        return;
+    copies = os_announce_copy();
+    if (copies.other)
+        log_say(&log, PROF_LOG_WARN,
+                "%s and %s each have a copy of libprof, so their events do not meet in one "
+                "capture; link both to libprof.so, or the program to prof::host and its plug-ins "
+                "to prof::plugin",
+                copies.other, copies.own);
     (void)recorder_load();
-    if (settings_ask_for_start(environment_for(&defaults),
-                               &(struct log){PROF_LOG_WARN, write_log, NULL}))
+    (void)watch_forks();
+    if (settings_ask_for_start(environment_for(NULL), &log))
         (void)start(NULL, true);
 }
 

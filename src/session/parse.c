@@ -96,7 +96,11 @@ static bool parse_quantity(struct text text, const struct unit *units, size_t un
             factor = units[i].factor;
     number = number * (double)factor + 0.5;
     *value = number < 0x1p63 ? (uint64_t)number : TOO_LARGE;
-    return factor != 0;
+    return factor != 0 && (*value || number <= 0.5); /* "0.1" is not 0 */
+}
+
+INTERNAL bool parse_count(struct text text, uint64_t *count) {
+    return !memchr(text.bytes, '.', text.size) && parse_quantity(text, NULL, 0, 1, count);
 }
 
 INTERNAL bool parse_size(struct text text, uint64_t *bytes) {

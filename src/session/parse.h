@@ -12,6 +12,8 @@ INTERNAL bool parse_is_one_of(struct text text, const char *words);
 /* Each returns false if the text is not such a value. A value too large for 64 bits comes out as
  * UINT64_MAX - 1, which is past every limit. */
 INTERNAL bool parse_boolean(struct text text, bool *value);
+/* Digits alone. */
+INTERNAL bool parse_count(struct text text, uint64_t *count);
 /* "65536", "64M", "64 MiB", "1.5gb": every unit is a power of 1,024. */
 INTERNAL bool parse_size(struct text text, uint64_t *bytes);
 /* "16.6ms", "2 s", "500us": the unit is required. */

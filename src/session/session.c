@@ -2,80 +2,159 @@
 #include "session.h"
 
 #include "../record/recorder.h"
+#include "../record/trigger.h"
+#include "../region/names.h"
+#include "places.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-#define TEXT_OF_NUMBER(number) #number
-#define VERSION_TEXT(major, minor, patch) \
-    TEXT_OF_NUMBER(major) "." TEXT_OF_NUMBER(minor) "." TEXT_OF_NUMBER(patch)
+/* Checkpoints come this often, or often enough to begin a triggered dump close to its window. */
+#define CHECKPOINT_INTERVAL SECOND
+#define CHECKPOINTS_IN_WINDOW 4
 
-static void describe(struct session *session) {
-    const struct clock_point start = session->collector.store.start;
-    (void)snprintf(session->program, sizeof session->program, "%s", os_program_name());
-    os_host_name(session->host, sizeof session->host);
-    session->info =
-        (struct info_record){.pid = os_process_id(),
-                             .start_ticks = start.ticks,
-                             .start_monotonic_ns = start.monotonic_ns,
-                             .start_wall_ns = start.wall_ns,
-                             .clock = text_of(session->region->clock.name),
-                             .program = text_of(session->program),
-                             .host = text_of(session->host),
-                             .recorder = text_of("libprof " VERSION_TEXT(
-                                 PROF_VERSION_MAJOR, PROF_VERSION_MINOR, PROF_VERSION_PATCH))};
-}
-
-static bool take_memory(struct session *session) {
+static prof_status report_no_memory(const struct session *session) {
     const uint64_t *values = session->settings.values;
-    if (!recorder_definitions())
-        return false;
-    session->region =
-        region_create(values[SETTING_RING], values[SETTING_RING_POOL], values[SETTING_HISTORY]);
-    if (!session->region)
-        return false;
-    session->region->wait = values[SETTING_OVERFLOW] == PROF_OVERFLOW_WAIT;
-    session->region->clock = clock_choose(values[SETTING_CLOCK] == PROF_CLOCK_AUTO);
-    return collector_open(&session->collector, session->region, values[SETTING_HISTORY],
-                          values[SETTING_INTERVAL], &session->allocator);
+    log_say(&session->host->log, PROF_LOG_ERROR,
+            "cannot start: out of memory, with PROF_HISTORY at %" PRIu64
+            "K and PROF_RING_POOL at %" PRIu64 "K",
+            values[SETTING_HISTORY] / KIB, values[SETTING_RING_POOL] / KIB);
+    return PROF_ERR_NO_MEMORY;
 }
 
-static prof_status set_up(struct session *session) {
-    const struct settings *settings = &session->settings;
-    prof_status status = PROF_OK;
+static prof_status make_region(struct session *session) {
+    struct settings *settings = &session->settings;
+    const uint64_t *values = settings->values;
+    const struct sizes sizes = {values[SETTING_RING], values[SETTING_RING_POOL],
+                                values[SETTING_HISTORY], settings->blackbox ? BOX_NAMES_BYTES : 0};
+    struct layout layout = {0};
     int error;
-    if (!take_memory(session)) {
-        log_say(session->log, PROF_LOG_ERROR,
-                "cannot start: out of memory, with PROF_HISTORY at %" PRIu64
-                "K and PROF_RING_POOL at %" PRIu64 "K",
-                settings->values[SETTING_HISTORY] / KIB, settings->values[SETTING_RING_POOL] / KIB);
-        return PROF_ERR_NO_MEMORY;
-    }
-    describe(session);
-    if (settings->output[0])
-        status = output_open(&session->collector.store.output, settings->output, &session->info,
-                             recorder_definitions(), &session->allocator, session->log);
-    if (status != PROF_OK)
-        return status;
-    error = recorder_load();
+    if (settings->blackbox && !places_prepare_box(settings, session->box_path, &session->host->log))
+        return PROF_ERR_IO;
+    error = region_create(&session->region, &sizes,
+                          clock_choose(values[SETTING_CLOCK] == PROF_CLOCK_AUTO),
+                          settings->blackbox ? session->box_path : NULL);
+    if (!error)
+        return PROF_OK;
+    if (!settings->blackbox || !layout_make(&layout, &sizes))
+        return report_no_memory(session);
+    log_say(&session->host->log, PROF_LOG_ERROR,
+            "%s: cannot reserve %" PRIu64 " MiB for the black box: %s; a smaller PROF_HISTORY and "
+            "PROF_RING_POOL need less",
+            settings->box_folder, layout.size / MIB + 1, os_error_text(error));
+    return PROF_ERR_IO;
+}
+
+static void pause_for_signal(bool paused) {
+    const bool was_inside = recorder_set_inside(true);
+    recorder_set_paused(paused);
+    recorder_set_inside(was_inside);
+}
+
+static void set_up_triggers(struct session *session) {
+    const uint64_t *values = session->settings.values;
+    struct triggers *triggers = &session->region->triggers;
+    triggers->quiet = true; /* until the recording starts */
+    triggers->hitch_ns = values[SETTING_HITCH];
+    triggers->watchdog_ns = values[SETTING_WATCHDOG];
+    triggers->dump_signal = (int)values[SETTING_DUMP_SIGNAL];
+    triggers->pause_signal = (int)values[SETTING_PAUSE_SIGNAL];
+    triggers->resume_signal = (int)values[SETTING_RESUME_SIGNAL];
+    places_prepare_dumps(&session->settings, &session->host->log);
+    session->dumper = (struct dumper){.collector = &session->collector,
+                                      .definitions = recorder_definitions(),
+                                      .log = &session->host->log,
+                                      .folder = session->settings.dump_folder,
+                                      .before_ns = values[SETTING_DUMP_BEFORE],
+                                      .after_ns = values[SETTING_DUMP_AFTER],
+                                      .cooldown_ns = values[SETTING_DUMP_COOLDOWN],
+                                      .most_files = values[SETTING_DUMP_LIMIT],
+                                      .library_threads = session->settings.output[0] ? 3 : 2,
+                                      .set_paused = pause_for_signal,
+                                      .tell = session->host->tell_dumped};
+}
+
+static int start_threads(struct session *session) {
+    int error = recorder_load();
     if (!error)
         error = collector_start(&session->collector);
-    if (error) {
-        log_say(session->log, PROF_LOG_ERROR, "cannot start the collector thread: %s",
-                os_error_text(error));
-        return PROF_ERR_SYSTEM;
-    }
-    return PROF_OK;
+    session->collecting = !error;
+    if (!error)
+        error = dumper_start(&session->dumper);
+    session->dumping = !error;
+    return error;
 }
 
-/* The collector is not running. */
+static int take_signals(struct session *session) {
+    int error = 0;
+    for (size_t i = 0; i < COUNT_OF(session->signals) && !error; i++) {
+        const int number = (int)session->settings.values[SETTING_DUMP_SIGNAL + i];
+        if (number)
+            error = os_signal_take(&session->signals[i], number, trigger_on_signal);
+    }
+    return error;
+}
+
+/* In reverse, since one signal may have been taken twice. */
+static void give_back_signals(struct session *session) {
+    for (size_t i = COUNT_OF(session->signals); i-- > 0;)
+        os_signal_give_back(&session->signals[i]);
+}
+
+static prof_status open_output(struct session *session, const char *const *environment) {
+    struct settings *settings = &session->settings;
+    struct host *host = session->host;
+    prof_status status;
+    places_prepare_output(settings, environment, host->environment_outputs, &host->log);
+    status =
+        output_open(&session->collector.store.output, settings->output, &session->region->identity,
+                    recorder_definitions(), &session->allocator, &host->log);
+    host->environment_outputs += status == PROF_OK && settings->output_is_from_environment;
+    return status;
+}
+
+static prof_status set_up(struct session *session, const char *const *environment) {
+    const uint64_t *values = session->settings.values;
+    prof_status status = recorder_definitions() ? make_region(session) : report_no_memory(session);
+    int error;
+    if (status != PROF_OK)
+        return status;
+    session->region->wait = values[SETTING_OVERFLOW] == PROF_OVERFLOW_WAIT;
+    if (!collector_open(
+            &session->collector, session->region, values[SETTING_INTERVAL],
+            min_u64(CHECKPOINT_INTERVAL, values[SETTING_DUMP_BEFORE] / CHECKPOINTS_IN_WINDOW),
+            &session->allocator))
+        return report_no_memory(session);
+    set_up_triggers(session);
+    if (session->settings.output[0] && (status = open_output(session, environment)) != PROF_OK)
+        return status;
+    error = start_threads(session);
+    if (!error)
+        error = take_signals(session);
+    if (error)
+        log_say(&session->host->log, PROF_LOG_ERROR, "cannot start a thread or take a signal: %s",
+                os_error_text(error));
+    return error ? PROF_ERR_SYSTEM : PROF_OK;
+}
+
+INTERNAL void session_expect_stop(struct session *session) {
+    output_expect_stop(&session->collector.store.output);
+}
+
+/* Undoes as much as set_up did. */
 static prof_status take_down(struct session *session, bool release_region) {
     const struct allocator allocator = session->allocator;
     struct store *store = &session->collector.store;
-    const prof_status status = output_close(&store->output, &store->sync, &allocator);
+    prof_status status;
+    session_expect_stop(session);
+    if (session->dumping)
+        dumper_stop(&session->dumper);
+    if (session->collecting)
+        collector_stop(&session->collector);
+    status = output_close(&store->output, &store->commit.sync, &allocator);
+    give_back_signals(session);
     if (session->region) {
         collector_close(&session->collector, &allocator);
-        region_shrink(session->region);
+        region_shrink(session->region, session->box_path);
         if (release_region)
             region_release(session->region);
     }
@@ -84,40 +163,38 @@ static prof_status take_down(struct session *session, bool release_region) {
 }
 
 INTERNAL prof_status session_start(struct session **started, const prof_config *config,
-                                   const char *const *environment, struct log *log) {
+                                   const char *const *environment, struct host *host) {
     const struct allocator allocator = {config->allocate, config->release, config->user};
     struct session *session = allocator_take(&allocator, sizeof *session);
     prof_status status;
     if (!session) {
-        log_say(log, PROF_LOG_ERROR, "cannot start: out of memory");
+        log_say(&host->log, PROF_LOG_ERROR, "cannot start: out of memory");
         return PROF_ERR_NO_MEMORY;
     }
     memset(session, 0, sizeof *session);
     session->allocator = allocator;
-    session->log = log;
-    status = settings_resolve(&session->settings, config, environment, log);
+    session->host = host;
+    status = settings_resolve(&session->settings, config, environment, &host->log);
     if (status == PROF_OK)
-        status = set_up(session);
+        status = set_up(session, environment);
     if (status != PROF_OK) {
-        output_expect_stop(&session->collector.store.output);
         take_down(session, true);
         return status;
     }
-    log_say(log, PROF_LOG_INFO, "recording on the %s clock%s%s", session->region->clock.name,
-            session->settings.output[0] ? ", to " : "", session->collector.store.output.path);
-    recorder_start(session->region);
+    log_say(&host->log, PROF_LOG_INFO, "recording on the %s clock%s%s%s%s",
+            session->region->clock.name, session->settings.output[0] ? ", to " : "",
+            session->collector.store.output.path, session->box_path[0] ? ", in " : "",
+            session->box_path);
+    recorder_start(session->region, session->settings.values[SETTING_PAUSED]);
     *started = session;
     return PROF_OK;
 }
 
 INTERNAL prof_status session_stop(struct session *session) {
-    const bool release_region = recorder_stop();
-    output_expect_stop(&session->collector.store.output);
-    collector_stop(&session->collector);
-    return take_down(session, release_region);
+    return take_down(session, recorder_stop());
 }
 
-INTERNAL struct dump_source session_dump_source(struct session *session) {
-    return (struct dump_source){&session->collector, recorder_definitions(), &session->info,
-                                &session->allocator, session->log};
+INTERNAL void session_after_fork(struct session *session) {
+    output_after_fork(&session->collector.store.output);
+    give_back_signals(session);
 }

@@ -2,26 +2,36 @@
 #ifndef PROF_SESSION_SESSION_H
 #define PROF_SESSION_SESSION_H
 
-#include "../collect/dump.h"
+#include "../collect/dumper.h"
 #include "settings.h"
+
+/* What a session gets from the process, which outlives it. */
+struct host {
+    struct log log; /* gets its level from the settings */
+    void (*tell_dumped)(const char *path, const char *reason);
+    unsigned environment_outputs; /* how many recordings have streamed to PROF_OUTPUT */
+};
 
 struct session {
     struct allocator allocator;
-    const struct log *log;
+    struct host *host;
     struct settings settings;
     struct region *region;
     struct collector collector;
-    struct info_record info;
-    char program[256];
-    char host[256];
+    struct dumper dumper;
+    bool collecting, dumping; /* whether those threads run */
+    struct os_signal signals[3];
+    char box_path[OS_PATH_MAX];
 };
 
-/* Starts a recording. `config` is whole, as from config_copy. `log` must outlive the session, and
- * gets its level from the settings. */
+/* Starts a recording. `config` is whole, as from config_copy. */
 INTERNAL prof_status session_start(struct session **started, const prof_config *config,
-                                   const char *const *environment, struct log *log);
+                                   const char *const *environment, struct host *host);
+/* Lets a dump that waits for a stalled output finish, ahead of session_stop. */
+INTERNAL void session_expect_stop(struct session *session);
 /* Stops it and frees it, whatever the result. */
 INTERNAL prof_status session_stop(struct session *session);
-INTERNAL struct dump_source session_dump_source(struct session *session);
+/* In a forked child: lets go of what is the parent's. */
+INTERNAL void session_after_fork(struct session *session);
 
 #endif

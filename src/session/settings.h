@@ -4,32 +4,36 @@
 
 #include "../base/log.h"
 #include "../os/os.h"
+#include "rules.h"
 
-enum setting {
-    SETTING_HISTORY, /* in bytes; 0 is off */
-    SETTING_RING,
-    SETTING_RING_POOL,
-    SETTING_INTERVAL,
-    SETTING_OVERFLOW,
-    SETTING_CLOCK,
-    SETTING_LOG,
-    SETTING_COUNT
-};
+/* Set by the process that streams to PROF_OUTPUT, for its descendants: "PID:PATH". */
+#define OUTPUT_OWNER_VARIABLE "PROF_OUTPUT_OWNER"
 
 struct settings {
-    uint64_t values[SETTING_COUNT];
-    char output[OS_PATH_MAX]; /* with %p expanded; empty if there is none */
+    uint64_t values[SETTING_COUNT]; /* 0 is off */
+    bool blackbox;
+    bool output_is_from_environment;
+    /* With %p expanded; empty if not given. */
+    char output[OS_PATH_MAX];
+    char dump_folder[OS_PATH_MAX];
+    char box_folder[OS_PATH_MAX];
 };
 
 /* Copies a config of any version's size, or of NULL. False, with `whole` zeroed, if it sets a field
  * that this library does not have, or its size cannot be right. */
 INTERNAL bool config_copy(prof_config *whole, const prof_config *config);
 
-/* Sets `log->level`, and logs each bad value and each contradiction. `environment` is as from
- * os_environment, and is used whatever `config` says. */
+/* A variable's value, trimmed. An empty one is the same as none. `environment` is as from
+ * os_environment. */
+INTERNAL struct text variable_in(const char *const *environment, const char *name);
+
+/* Sets `log->level`, and logs each bad value and each contradiction. `environment` is used whatever
+ * `config` says. */
 INTERNAL prof_status settings_resolve(struct settings *settings, const prof_config *config,
                                       const char *const *environment, struct log *log);
 
+/* The level that PROF_LOG gives, or the default. */
+INTERNAL prof_log_level settings_log_level(const char *const *environment);
 /* Whether PROF_START or PROF_OUTPUT asks for a start before main. */
 INTERNAL bool settings_ask_for_start(const char *const *environment, const struct log *log);
 

@@ -4,6 +4,12 @@
 #include <prof/prof.h>
 #include <prof/read.h>
 
+#ifdef __cplusplus
+#    define CAST(type, value) static_cast<type>(value)
+#else
+#    define CAST(type, value) ((type)(value))
+#endif
+
 static int evaluations;
 
 static int evaluate(void) {
@@ -12,6 +18,22 @@ static int evaluate(void) {
 
 static bool discard(void *user, const void *data, size_t size) {
     return user != data || size;
+}
+
+static void visit(void *user, const char *name, const char *file, uint32_t line) {
+    *CAST(uint32_t *, user) = name && file ? line : 0;
+}
+
+static bool always_on(void) {
+    char box[1];
+    uint32_t line = 0;
+    PROF_BLOCK("open");
+    if (prof_suspend_hitches() || prof_resume_hitches() || prof_open_blocks(visit, &line))
+        return false;
+    if (prof_blackbox_find("/no folder", box, sizeof box) == PROF_ERR_NOT_FOUND)
+        return true;
+    return prof_blackbox_recover(box, "x") || prof_blackbox_recover_to(box, discard, box) ||
+           prof_trigger(box);
 }
 
 static int with_handle(int path) {
@@ -59,7 +81,8 @@ int main(void) {
     PROF_COUNTER("size", size);
     PROF_COUNTER("small", small);
     PROF_COUNTER("evaluated", evaluate());
-    if (prof_pause() || prof_resume() || prof_dump_to(discard, &config) || prof_dump("/dev/null"))
+    if (!always_on() || prof_pause() || prof_resume() || prof_dump_to(discard, &config) ||
+        prof_dump("/dev/null"))
         return 2;
 #ifdef PROF_DISABLE
     return evaluations;

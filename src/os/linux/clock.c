@@ -19,6 +19,13 @@ INTERNAL uint64_t os_wall_ns(void) {
     return read_clock(CLOCK_REALTIME);
 }
 
+INTERNAL void os_time_text(char text[OS_TIME_TEXT_SIZE]) {
+    const time_t now = (time_t)(os_wall_ns() / SECOND);
+    struct tm parts;
+    if (!gmtime_r(&now, &parts) || !strftime(text, OS_TIME_TEXT_SIZE, "%Y%m%d-%H%M%S", &parts))
+        text[0] = '\0';
+}
+
 #ifdef __x86_64__
 #    include <cpuid.h>
 

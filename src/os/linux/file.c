@@ -44,13 +44,25 @@ static int write_quietly(int descriptor, const void *data, size_t size, size_t *
     return error;
 }
 
+static bool is_this_file(int descriptor, uint64_t device, uint64_t inode) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && status.st_dev == device && status.st_ino == inode;
+}
+
+static bool is_still_ours(const struct os_file *file) {
+    return file->descriptor >= 0 && is_this_file(file->descriptor, file->device, file->inode);
+}
+
 INTERNAL int os_write_some(struct os_file *file, const void *data, size_t size, uint64_t timeout_ns,
                            size_t *written) {
     const uint64_t began = os_monotonic_ns();
     for (;;) {
         struct pollfd wanted = {file->descriptor, POLLOUT, 0};
-        const int error = write_quietly(file->descriptor, data, size, written);
         uint64_t left;
+        int error = EBADF;
+        *written = 0;
+        if (is_still_ours(file))
+            error = write_quietly(file->descriptor, data, size, written);
         if (error != EAGAIN && error != EINTR)
             return error;
         left = minus_u64(timeout_ns, os_monotonic_ns() - began);
@@ -66,23 +78,31 @@ INTERNAL void os_write_stderr(const char *text) {
 }
 
 INTERNAL int os_close(struct os_file *file) {
-    const int error = file->descriptor >= 0 && close(file->descriptor) != 0 ? errno : 0;
+    const int error = is_still_ours(file) && close(file->descriptor) != 0 ? errno : 0;
     file->descriptor = -1;
     return error == EINTR ? 0 : error;
 }
 
+/* Takes a descriptor that was just made, or -1 with errno set. */
+static int adopt_descriptor(struct os_file *file, int descriptor) {
+    struct stat status = {0};
+    const int error = descriptor < 0 || fstat(descriptor, &status) != 0 ? errno : 0;
+    *file = (struct os_file){descriptor, status.st_dev, status.st_ino};
+    return error;
+}
+
+static int copy_above_stdio(struct os_file *file, int descriptor) {
+    return adopt_descriptor(file, fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
 /* Keeps clear of descriptors 0 to 2: a program that has closed one may still print to it. */
 static int open_above_stdio(struct os_file *file, const char *path, int flags) {
-    int error = 0;
     const int first = open(path, flags, 0666);
-    file->descriptor = first;
-    if (first < 0)
-        return errno;
-    if (first <= STDERR_FILENO) {
-        file->descriptor = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        error = file->descriptor < 0 ? errno : 0;
-        (void)close(first);
-    }
+    int error;
+    if (first < 0 || first > STDERR_FILENO)
+        return adopt_descriptor(file, first);
+    error = copy_above_stdio(file, first);
+    (void)close(first);
     return error;
 }
 
@@ -96,15 +116,29 @@ static bool is_claimed(int descriptor, int lock) {
 }
 
 INTERNAL int os_stream_open(struct os_file *file, const char *path) {
+    static const char blank[4096]; /* a whole page, so that the old one need not be read */
     const int error = open_above_stdio(file, path, OPEN_TO_WRITE | O_CREAT);
-    if (error || !is_claimed(file->descriptor, LOCK_EX))
+    size_t written;
+    if (error)
         return error;
-    (void)os_close(file);
-    return OS_ERROR_IN_USE;
+    if (is_claimed(file->descriptor, LOCK_EX)) {
+        (void)os_close(file);
+        return OS_ERROR_IN_USE;
+    }
+    /* After an early crash, the previous run's capture must not pass for this one's. */
+    if (is_regular(file->descriptor) && lseek(file->descriptor, 0, SEEK_END) > 0 &&
+        lseek(file->descriptor, 0, SEEK_SET) == 0)
+        (void)write_quietly(file->descriptor, blank, sizeof blank, &written);
+    return 0;
 }
 
 INTERNAL int os_stream_empty(struct os_file *file) {
-    return is_regular(file->descriptor) && ftruncate(file->descriptor, 0) != 0 ? errno : 0;
+    if (!is_still_ours(file))
+        return EBADF;
+    if (!is_regular(file->descriptor))
+        return 0;
+    return ftruncate(file->descriptor, 0) != 0 || lseek(file->descriptor, 0, SEEK_SET) != 0 ? errno
+                                                                                            : 0;
 }
 
 static size_t folder_length(const char *path) {
@@ -146,6 +180,9 @@ INTERNAL int os_draft_open(struct os_draft *draft, const char *path) {
     draft->temporary[0] = '\0';
     if (exists && !S_ISREG(old.st_mode))
         return open_above_stdio(&draft->file, path, OPEN_TO_WRITE);
+    /* /dev/stdout may be a file that the shell has opened, even to append to. */
+    if (exists && is_this_file(STDOUT_FILENO, old.st_dev, old.st_ino))
+        return copy_above_stdio(&draft->file, STDOUT_FILENO);
     if (snprintf(draft->target, OS_PATH_MAX, "%s", path) >= OS_PATH_MAX)
         return ENAMETOOLONG;
     error = exists ? check_replaceable(path) : 0;
@@ -202,4 +239,9 @@ INTERNAL bool os_same_file(const char *path, const char *other) {
     struct stat b;
     return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+INTERNAL bool os_is_special_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }

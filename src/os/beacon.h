@@ -1,12 +1,9 @@
 /* Lets one thread sleep until another has changed something. Take a ticket, check the condition,
- * then wait with the ticket: a raise in between ends the wait at once. */
-#ifndef PROF_COLLECT_BEACON_H
-#define PROF_COLLECT_BEACON_H
+ * then wait with the ticket: a raise in between ends the wait at once. Raising is signal-safe. */
+#ifndef PROF_OS_BEACON_H
+#define PROF_OS_BEACON_H
 
-#include "../os/os.h"
-
-/* How long a stalled pipe or dump may hold up what waits for it. */
-#define STALL_LIMIT (2 * SECOND)
+#include "os.h"
 
 struct beacon {
     uint32_t raises;

@@ -1,0 +1,66 @@
+/* Linux: folders and paths. */
+#include "../os.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define TMPFS_TYPE 0x01021994
+
+INTERNAL int os_make_absolute(char path[OS_PATH_MAX]) {
+    char folder[OS_PATH_MAX];
+    const size_t size = strcmp(path, ".") == 0 ? 0 : strlen(path);
+    size_t folder_size;
+    if (path[0] == '/')
+        return 0;
+    if (!getcwd(folder, sizeof folder))
+        return errno;
+    folder_size = strlen(folder);
+    if (folder_size + size + 2 > OS_PATH_MAX)
+        return ENAMETOOLONG;
+    memmove(path + folder_size + 1, path, size);
+    memcpy(path, folder, folder_size);
+    path[folder_size] = '/';
+    path[folder_size + (size ? size + 1 : 0)] = '\0';
+    return 0;
+}
+
+INTERNAL int os_folder_make(const char *path, bool is_private) {
+    return mkdir(path, is_private ? 0700 : 0777) != 0 && errno != EEXIST ? errno : 0;
+}
+
+INTERNAL bool os_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* /dev/shm is everyone's, so someone else may have put a folder or a link under this name. */
+INTERNAL int os_memory_folder(char path[OS_PATH_MAX], bool make) {
+    struct stat status;
+    int error;
+    (void)snprintf(path, OS_PATH_MAX, "/dev/shm/libprof-%lu", (unsigned long)geteuid());
+    error = make ? os_folder_make(path, true) : 0;
+    if (error || lstat(path, &status) != 0)
+        return error ? error : errno;
+    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 077)
+               ? 0
+               : OS_ERROR_NOT_PRIVATE;
+}
+
+INTERNAL bool os_folder_is_in_memory(const char *path) {
+    struct statfs system;
+    return statfs(path, &system) == 0 && system.f_type == TMPFS_TYPE;
+}
+
+INTERNAL void os_folder_each(const char *path, void (*visit)(void *user, const char *name),
+                             void *user) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        visit(user, entry->d_name);
+    (void)closedir(folder);
+}

@@ -1,0 +1,117 @@
+/* Linux: memory that is a file, and so outlives its process. The file is locked for as long as its
+ * maker has it mapped, which tells others that the process is alive. */
+#include "../os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OPEN_QUIETLY (O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+
+static int reserve_space(int descriptor, size_t size) {
+    struct rlimit limit;
+    sigset_t all;
+    sigset_t before;
+    int error;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+        return EFBIG; /* without the SIGXFSZ that trying would bring */
+    /* On tmpfs a signal undoes the work, so a fast timer would never let it finish. */
+    (void)sigfillset(&all);
+    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
+    error = posix_fallocate(descriptor, 0, (off_t)size);
+    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+INTERNAL int os_shared_create(const char *path, size_t size, void **memory) {
+    const int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | OPEN_QUIETLY, 0600);
+    int error;
+    if (descriptor < 0)
+        return errno;
+    error = flock(descriptor, LOCK_EX | LOCK_NB) != 0 ? errno : reserve_space(descriptor, size);
+    if (!error) {
+        *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        error = *memory == MAP_FAILED ? errno : 0;
+    }
+    if (error)
+        (void)unlink(path);
+    (void)close(descriptor);
+    return error;
+}
+
+INTERNAL bool os_shared_detach(void *memory, size_t size) {
+    return mmap(memory, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+                0) != MAP_FAILED;
+}
+
+INTERNAL void os_shared_remove(const char *path, uint64_t free_from, uint64_t free_size) {
+    const int descriptor = open(path, O_WRONLY | O_NOFOLLOW | OPEN_QUIETLY);
+    (void)unlink(path);
+    if (descriptor < 0)
+        return;
+    if (free_size)
+        (void)fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)free_from,
+                        (off_t)free_size);
+    (void)close(descriptor);
+}
+
+/* An empty file is not probed: its maker may be about to lock it. */
+static int map_view(struct os_view *view, int descriptor) {
+    struct stat status;
+    void *memory;
+    if (fstat(descriptor, &status) != 0)
+        return errno;
+    if (S_ISDIR(status.st_mode))
+        return EISDIR;
+    view->is_own = status.st_uid == geteuid();
+    if (!S_ISREG(status.st_mode) || !status.st_size)
+        return 0;
+    view->in_use = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    memory = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (memory == MAP_FAILED)
+        return errno;
+    view->memory = memory;
+    view->size = (size_t)status.st_size;
+    return 0;
+}
+
+INTERNAL int os_view_open(struct os_view *view, const char *path) {
+    const int descriptor = open(path, O_RDONLY | OPEN_QUIETLY);
+    int error;
+    *view = (struct os_view){0};
+    if (descriptor < 0)
+        return errno;
+    error = map_view(view, descriptor);
+    (void)close(descriptor);
+    return error;
+}
+
+INTERNAL void os_view_close(struct os_view *view) {
+    os_unmap(view->memory, view->size);
+}
+
+INTERNAL int os_each_shared_file(uint32_t pid, void (*visit)(void *user, const char *path),
+                                 void *user) {
+    char line[OS_PATH_MAX + 128];
+    FILE *maps;
+    (void)snprintf(line, sizeof line, "/proc/%lu/maps", (unsigned long)pid);
+    maps = fopen(line, "re");
+    if (!maps)
+        return errno == ENOENT ? ESRCH : errno;
+    while (fgets(line, sizeof line, maps)) {
+        const char *path = strchr(line, '/');
+        line[strcspn(line, "\n")] = '\0';
+        if (path && strstr(line, " rw-s "))
+            visit(user, path);
+    }
+    (void)fclose(maps);
+    return 0;
+}

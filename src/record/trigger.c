@@ -1,0 +1,72 @@
+/* Hitches, prof_trigger and signals. */
+#include "trigger.h"
+
+static bool raise_trigger(struct region *region, struct trigger *trigger) {
+    trigger->history_head = LOAD_RELAXED(&region->history.log.head);
+    return triggers_raise(&region->triggers, trigger);
+}
+
+/* By the monotonic clock, since nothing on this side knows the counter's rate. */
+static void time_frame(struct region *region) {
+    struct triggers *triggers = &region->triggers;
+    const bool quiet = LOAD_ORDERED(&triggers->quiet);
+    const uint64_t now = region->clock.monotonic_ns();
+    const uint64_t began = EXCHANGE(&triggers->frame_ns, now);
+    STORE_RELAXED(&triggers->progress_ns, now);
+    if (triggers->hitch_ns && !quiet && began && minus_u64(now, began) > triggers->hitch_ns)
+        raise_trigger(region, &(struct trigger){
+                                  .cause = "hitch",
+                                  .ns = now,
+                                  .duration_ns = now - began,
+                                  .frame = minus_u64(LOAD_RELAXED(&prof_impl_recorder.frames), 2)});
+}
+
+INTERNAL void trigger_end_frame(void) {
+    struct region *region =
+        LOAD_RELAXED(&prof_impl_recorder.timing_frames) ? thread_hold_region() : NULL;
+    if (region) {
+        time_frame(region);
+        region_release(region);
+    }
+}
+
+prof_status prof_trigger(const char *reason) {
+    struct region *region = thread_hold_region();
+    struct trigger trigger = {.cause = "call"};
+    prof_status status = PROF_ERR_NO_HISTORY;
+    if (!region)
+        return PROF_ERR_NOT_STARTED;
+    if (region->history.log.capacity) {
+        const struct text kept = text_within(reason ? reason : "", sizeof trigger.reason - 1);
+        memcpy(trigger.reason, kept.bytes, kept.size);
+        trigger.ns = region->clock.monotonic_ns();
+        status = raise_trigger(region, &trigger) ? PROF_OK : PROF_ERR_SKIPPED;
+    }
+    region_release(region);
+    return status;
+}
+
+/* One signal for both pause and resume switches between them. */
+static uint32_t wish_for(const struct triggers *triggers, int number) {
+    const uint32_t waiting = LOAD_ORDERED(&triggers->pause_wish);
+    const bool paused = waiting != WISH_NOTHING
+                            ? waiting == WISH_PAUSE
+                            : !(LOAD_RELAXED(&prof_impl_state_v1) & STATE_RECORDING);
+    return number == triggers->resume_signal && (number != triggers->pause_signal || paused)
+               ? WISH_RESUME
+               : WISH_PAUSE;
+}
+
+INTERNAL void trigger_on_signal(int number) {
+    struct region *region = thread_hold_region();
+    struct triggers *triggers;
+    if (!region)
+        return;
+    triggers = &region->triggers;
+    if (number == triggers->dump_signal)
+        STORE_ORDERED(&triggers->dump_signalled, 1);
+    if (number == triggers->pause_signal || number == triggers->resume_signal)
+        STORE_ORDERED(&triggers->pause_wish, wish_for(triggers, number));
+    beacon_raise(&triggers->beacon);
+    region_release(region);
+}

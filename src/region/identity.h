@@ -1,0 +1,43 @@
+/* The start of a region: what it is, and whose. Written once, before any event. */
+#ifndef PROF_REGION_IDENTITY_H
+#define PROF_REGION_IDENTITY_H
+
+#include "../format/records.h"
+#include "../os/clock.h"
+#include "layout.h"
+
+#define BOX_MAGIC "\x89PROFBOX"
+#define BOX_MAGIC_SIZE 8
+/* Raise it with any change to a region's layout. A box is read by the version that wrote it. */
+#define BOX_VERSION (UINT64_C(1) << 8 | sizeof(void *))
+
+struct identity {
+    char magic[BOX_MAGIC_SIZE];
+    uint64_t version;
+    struct sizes sizes;
+    uint64_t pid;
+    struct clock_point start;
+    char clock[16], recorder[32], program[256], host[256];
+    uint64_t checksum;
+};
+
+static inline uint64_t identity_checksum(const struct identity *identity) {
+    return hash_bytes(identity, offsetof(struct identity, checksum));
+}
+
+#define TEXT_IN(array) ((struct text){array, strnlen(array, sizeof(array))})
+
+/* The texts stay the identity's. */
+static inline struct info_record identity_info(const struct identity *identity, uint64_t flags) {
+    return (struct info_record){flags,
+                                identity->pid,
+                                identity->start.ticks,
+                                identity->start.monotonic_ns,
+                                identity->start.wall_ns,
+                                TEXT_IN(identity->clock),
+                                TEXT_IN(identity->program),
+                                TEXT_IN(identity->host),
+                                TEXT_IN(identity->recorder)};
+}
+
+#endif

@@ -1,0 +1,87 @@
+/* Appends definitions to a box without a lock. Each has a checksum, so one that is half written or
+ * scribbled on hides no other. */
+#include "names.h"
+
+#define ENTRY_STEP 8
+
+/* A string's bytes follow it. */
+struct name_entry {
+    uint64_t checksum;
+    uint32_t id;
+    uint32_t size; /* of a string */
+    uint32_t name; /* 0 in a string */
+    uint32_t file, line;
+    uint32_t unused;
+};
+
+static uint64_t entry_checksum(const struct name_entry *entry, const char *bytes) {
+    return hash_u64(hash_bytes(&entry->id, sizeof *entry - sizeof entry->checksum)) ^
+           hash_bytes(bytes, entry->size);
+}
+
+static uint64_t entry_size(const struct name_entry *entry) {
+    return round_up(sizeof *entry + entry->size, ENTRY_STEP);
+}
+
+static void keep(struct region *box, uint32_t serial, struct definition *definition,
+                 struct name_entry entry, const char *bytes) {
+    uint64_t at;
+    if (LOAD_ACQUIRE(&definition->boxed) == serial)
+        return;
+    at = FETCH_ADD(&box->names_used, entry_size(&entry));
+    if (at + entry_size(&entry) <= BOX_NAMES_BYTES) {
+        entry.checksum = entry_checksum(&entry, bytes);
+        put_bytes(put_bytes(region_at(box, box->layout.names_offset + at), &entry, sizeof entry),
+                  bytes, entry.size);
+    }
+    STORE_RELEASE(&definition->boxed, serial);
+}
+
+INTERNAL void names_keep(struct region *box, uint32_t serial, struct definitions *definitions,
+                         uint32_t site) {
+    const uint32_t *fields = definitions->sites[site].fields;
+    for (int i = 0; i < 2; i++) {
+        struct definition *string = &definitions->strings[fields[i]];
+        keep(box, serial, string, (struct name_entry){.id = fields[i], .size = string->fields[1]},
+             definitions->text + string->fields[0]);
+    }
+    keep(box, serial, &definitions->sites[site],
+         (struct name_entry){.id = site, .name = fields[0], .file = fields[1], .line = fields[2]},
+         "");
+}
+
+static bool is_plausible(const struct name_entry *entry) {
+    if (!entry->name)
+        return entry->id && entry->id <= MAX_STRINGS && entry->size <= MAX_NAME_BYTES;
+    return entry->id && entry->id <= MAX_SITES && entry->name <= MAX_STRINGS &&
+           entry->file <= MAX_STRINGS && !entry->size;
+}
+
+static void restore(struct definitions *all, const struct name_entry *entry, const char *bytes) {
+    if (entry->name) {
+        all->sites[entry->id] =
+            (struct definition){.fields = {entry->name, entry->file, entry->line}, .ready = 1};
+        all->site_count = (uint32_t)max_u64(all->site_count, entry->id);
+    } else if (entry->size <= MAX_TEXT_BYTES - all->text_bytes) {
+        memcpy(all->text + all->text_bytes, bytes, entry->size);
+        all->strings[entry->id] =
+            (struct definition){.fields = {all->text_bytes, entry->size, 0}, .ready = 1};
+        all->text_bytes += entry->size;
+        all->string_count = (uint32_t)max_u64(all->string_count, entry->id);
+    }
+}
+
+INTERNAL void names_recover(struct definitions *definitions, const uint8_t *area, uint64_t size) {
+    struct name_entry entry;
+    for (uint64_t at = 0; at + sizeof entry <= size;) {
+        const char *bytes = (const char *)area + at + sizeof entry;
+        memcpy(&entry, area + at, sizeof entry);
+        if (is_plausible(&entry) && entry_size(&entry) <= size - at &&
+            entry.checksum == entry_checksum(&entry, bytes)) {
+            restore(definitions, &entry, bytes);
+            at += entry_size(&entry);
+        } else {
+            at += ENTRY_STEP;
+        }
+    }
+}

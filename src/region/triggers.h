@@ -1,0 +1,55 @@
+/* How a program's threads and signal handlers ask the dumper thread for an automatic dump. Times
+ * are the monotonic clock's. */
+#ifndef PROF_REGION_TRIGGERS_H
+#define PROF_REGION_TRIGGERS_H
+
+#include "../os/beacon.h"
+
+#define TRIGGER_REASON_SIZE 128
+
+struct trigger {
+    const char *cause; /* a static word, as in the capture */
+    uint64_t ns;
+    uint64_t duration_ns; /* of the frame or the stall that ends at `ns` */
+    uint64_t frame;
+    uint64_t history_head; /* at that time */
+    char reason[TRIGGER_REASON_SIZE];
+};
+
+enum trigger_state { TRIGGER_FREE, TRIGGER_CLAIMED, TRIGGER_READY };
+enum pause_wish { WISH_NOTHING, WISH_PAUSE, WISH_RESUME };
+
+struct triggers {
+    /* Set before the start. */
+    uint64_t hitch_ns, watchdog_ns;
+    int dump_signal, pause_signal, resume_signal;
+
+    uint32_t quiet;       /* paused or suspended: frames are not judged */
+    uint64_t frame_ns;    /* when the current frame began; 0 if it is not a whole one */
+    uint64_t progress_ns; /* the latest frame, start, resume or end of a suspension */
+
+    uint64_t not_before_ns; /* the end of the cooldown; UINT64_MAX once the quota is used */
+    uint32_t state;         /* of `pending` */
+    struct trigger pending;
+    uint32_t dump_signalled;
+    uint32_t pause_wish;
+    struct beacon beacon;
+};
+
+/* False if another is pending, or in the cooldown. Signal-safe. */
+static inline bool triggers_raise(struct triggers *triggers, const struct trigger *trigger) {
+    uint32_t expected = TRIGGER_FREE;
+    if (trigger->ns < LOAD_ORDERED(&triggers->not_before_ns) ||
+        !COMPARE_EXCHANGE(&triggers->state, &expected, TRIGGER_CLAIMED))
+        return false;
+    if (trigger->ns < LOAD_ORDERED(&triggers->not_before_ns)) { /* A cooldown began meanwhile. */
+        STORE_ORDERED(&triggers->state, TRIGGER_FREE);
+        return false;
+    }
+    triggers->pending = *trigger;
+    STORE_ORDERED(&triggers->state, TRIGGER_READY); /* Pairs with the load in serve_trigger. */
+    beacon_raise(&triggers->beacon);
+    return true;
+}
+
+#endif

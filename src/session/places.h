@@ -1,0 +1,16 @@
+/* Gets a recording's folders and file names ready. */
+#ifndef PROF_SESSION_PLACES_H
+#define PROF_SESSION_PLACES_H
+
+#include "settings.h"
+
+/* Folders become absolute, so that the program may change its own. */
+INTERNAL void places_prepare_dumps(struct settings *settings, const struct log *log);
+/* Makes room in the folder, and names the new box. False, having logged why, if it cannot. */
+INTERNAL bool places_prepare_box(struct settings *settings, char path[OS_PATH_MAX],
+                                 const struct log *log);
+/* Changes a name from PROF_OUTPUT that an ancestor or `earlier` recordings of this process used. */
+INTERNAL void places_prepare_output(struct settings *settings, const char *const *environment,
+                                    unsigned earlier, const struct log *log);
+
+#endif
