@@ -3,3 +3,7 @@ prof_require(chipmunk chipmunk/chipmunk.h libchipmunk-dev "The example game need
 add_executable(game game/main.c game/jobs.c game/world.c game/render.c)
 target_compile_definitions(game PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(game PRIVATE prof::prof prof_deps::chipmunk Threads::Threads m)
+
+add_executable(hitch hitch.c)
+target_compile_definitions(hitch PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(hitch PRIVATE prof::prof)

@@ -3,9 +3,12 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 __attribute__((constructor)) static void before_main(void) {
     PROF_MARK("before main");
@@ -74,6 +77,42 @@ static int start_with(prof_config config) {
     return 0;
 }
 
+static void *record_for_ever(void *unused) {
+    for (;;) {
+        PROF_BLOCK("busy");
+        sched_yield();
+    }
+    return unused;
+}
+
+static void mark_at_exit(void) {
+    PROF_MARK("at exit");
+}
+
+__attribute__((destructor)) static void after_main(void) {
+    PROF_BEGIN("after the stop at exit");
+    PROF_END();
+}
+
+static int exit_while_busy(void) {
+    pthread_t thread;
+    if (atexit(mark_at_exit) || pthread_create(&thread, NULL, record_for_ever, NULL) ||
+        pthread_detach(thread))
+        return 1;
+    exit(7);
+}
+
+static int run_child(const char *program, bool stop_first) {
+    pid_t child;
+    PROF_MARK("parent");
+    if (stop_first)
+        prof_stop();
+    child = fork();
+    if (!child)
+        _exit(execl(program, program, "exit", (char *)NULL));
+    return waitpid(child, NULL, 0) != child;
+}
+
 int main(int argc, char **argv) {
     const char *what = argc > 1 ? argv[1] : "";
     if (strcmp(what, "everything") == 0)
@@ -84,6 +123,16 @@ int main(int argc, char **argv) {
         return start_with((prof_config){.output = "struct.prof", .ring_bytes = 1 << 16});
     if (strcmp(what, "shipped") == 0)
         return start_with((prof_config){.output = "struct.prof", .ignore_environment = true});
+    if (strcmp(what, "die") == 0)
+        return everything() || raise(SIGKILL);
+    if (strcmp(what, "restart") == 0)
+        return prof_stop() || start_with((prof_config){0});
+    if (strcmp(what, "parent") == 0 || strcmp(what, "stopped-parent") == 0)
+        return run_child(argv[0], *what == 's');
+    if (strcmp(what, "busy-exit") == 0)
+        return exit_while_busy();
+    if (strcmp(what, "main-exits") == 0)
+        pthread_exit(NULL);
     if (strcmp(what, "exit") == 0) {
         PROF_BLOCK("exits inside");
         exit(7);

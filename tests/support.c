@@ -2,7 +2,12 @@
 #include "support.h"
 
 #include <ftw.h>
+#include <glob.h>
 #include <inttypes.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +21,7 @@ static struct {
 int set_up_test(void **state) {
     (void)state;
     test.log[0] = '\0';
-    (void)snprintf(test.folder, sizeof test.folder, "/tmp/prof-test-XXXXXX");
+    (void)snprintf(test.folder, sizeof test.folder, "/dev/shm/prof-test-XXXXXX");
     return !mkdtemp(test.folder) || chdir(test.folder) != 0;
 }
 
@@ -68,6 +73,10 @@ uint32_t random_below(uint64_t *seed, uint32_t limit) {
     return (uint32_t)((*seed >> 32) * limit >> 32);
 }
 
+unsigned scaled(unsigned quick, unsigned full) {
+    return getenv("TESTS_FULL") ? full : quick;
+}
+
 void log_to_test(void *user, prof_log_level level, const char *message) {
     static const char *const levels[] = {"", "", "error", "warn", "info"};
     size_t used;
@@ -110,6 +119,12 @@ pthread_t spawn(void *(*run)(void *), void *argument) {
 
 void join(pthread_t thread) {
     assert_int_equal(pthread_join(thread, NULL), 0);
+}
+
+void record_noise(int count) {
+    uint64_t seed = 1;
+    for (int i = 0; i < count; i++)
+        PROF_COUNTER("noise", random_below(&seed, UINT32_MAX));
 }
 
 bool append_bytes(void *bytes, const void *data, size_t size) {
@@ -253,6 +268,38 @@ struct result shell(const char *command) {
     assert_true(WIFEXITED(status));
     return (struct result){WEXITSTATUS(status), (const char *)read_whole_file(".out").data,
                            (const char *)read_whole_file(".err").data};
+}
+
+pid_t fork_to(int (*run)(void *), void *argument) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
+    const pid_t child = fork();
+    assert_true(child >= 0);
+    if (child)
+        return child;
+    for (size_t i = 0; i < LENGTH(faults); i++)
+        (void)signal(faults[i], SIG_DFL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    _exit(run(argument));
+}
+
+int outcome_of(pid_t child) {
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void *shared_with_children(size_t size) {
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    assert_true(memory != MAP_FAILED);
+    return memory;
+}
+
+size_t count_files(const char *pattern) {
+    glob_t found;
+    const size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return count;
 }
 
 json_t *shell_json(const char *command) {

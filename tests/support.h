@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -19,7 +20,7 @@ extern "C" {
 
 #include <cmocka.h>
 
-/* Each test runs in an empty folder, with nothing recording. */
+/* Each test runs in an empty folder on tmpfs, with nothing recording. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up_test, tear_down_test)
 #define RUN_TESTS(...)                                    \
@@ -47,6 +48,9 @@ __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
 /* A number below `limit`, from a seeded sequence. */
 uint32_t random_below(uint64_t *seed, uint32_t limit);
 
+/* The full count where TESTS_FULL is set, as in CI. */
+unsigned scaled(unsigned quick, unsigned full);
+
 /* ---- Recording ---- */
 
 /* Starts with the log going to logged(). */
@@ -57,6 +61,8 @@ const char *logged(void);
 void log_to_test(void *user, prof_log_level level, const char *message);
 pthread_t spawn(void *(*run)(void *), void *argument);
 void join(pthread_t thread);
+/* Counters that do not compress. */
+void record_noise(int count);
 
 /* ---- Captures ---- */
 
@@ -95,6 +101,14 @@ struct result {
 };
 /* Runs a shell command in which `prof`, $subject and $golden are the built or checked-in ones. */
 struct result shell(const char *command);
+/* Runs a function in a forked child, where a crash is fatal and leaves no core. The child exits
+ * with what it returns. */
+pid_t fork_to(int (*run)(void *), void *argument);
+/* Waits for a child: its exit status, or 128 plus its signal. */
+int outcome_of(pid_t child);
+/* Zeroed memory that children share. It lasts for the process. */
+void *shared_with_children(size_t size);
+size_t count_files(const char *pattern);
 /* The JSON that a command prints. It lasts until the teardown. */
 json_t *shell_json(const char *command);
 /* The row with this name in a list. */

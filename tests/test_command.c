@@ -214,6 +214,13 @@ TEST(a_failed_export_loses_nothing) {
     assert_contains(shell("prof stats a.prof >/dev/full").err, "cannot write the output");
 }
 
+TEST(an_export_to_dev_stdout_appends_where_the_shell_says) {
+    assert_contains(shell("echo kept >log; prof export \"$golden/v1-stream.prof\" --to chrome -o "
+                          "/dev/stdout >>log; cat log")
+                        .out,
+                    "kept\n{");
+}
+
 TEST(a_cut_or_damaged_capture_is_read_with_a_warning) {
     struct bytes capture = read_whole_file(PROF_GOLDEN "/v1-stream.prof");
     struct result result;
@@ -286,6 +293,7 @@ RUN_TESTS(CASE(stats_add_up_the_events_by_name),
           CASE(columns_line_up_for_wide_and_combining_characters),
           CASE(the_chrome_export_has_the_counts_and_totals_of_stats),
           CASE(a_failed_export_loses_nothing),
+          CASE(an_export_to_dev_stdout_appends_where_the_shell_says),
           CASE(a_cut_or_damaged_capture_is_read_with_a_warning),
           CASE(an_unusable_file_gets_one_line_and_status_3),
           CASE(wrong_usage_says_what_is_wrong_and_has_status_2), CASE(every_help_has_examples))

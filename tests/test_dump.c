@@ -35,12 +35,6 @@ static void *exit_in_a_block(void *unused) {
     return unused;
 }
 
-static void record_noise(int count) {
-    uint64_t seed = 1;
-    for (int i = 0; i < count; i++)
-        PROF_COUNTER("noise", random_below(&seed, UINT32_MAX));
-}
-
 TEST(a_dump_has_parked_and_exited_threads) {
     pthread_t parked;
     assert_ok(try_start((prof_config){.interval_ns = 60000000000}));
@@ -146,6 +140,17 @@ TEST(a_stalled_dump_stays_whole_and_hangs_nobody) {
     }
 }
 
+TEST(a_tiny_history_with_many_counters_still_has_room_for_events) {
+    assert_ok(try_start((prof_config){.history_bytes = 64 << 10, .overflow = PROF_OVERFLOW_WAIT}));
+    for (uint32_t line = 0; line < 20000; line++)
+        prof_impl_event(&(prof_impl_site){"counter", "generated.c", line, 0}, PROF_IMPL_UINT,
+                        line * UINT64_C(0x9e3779b97f4a7c15));
+    record_noise(100000);
+    PROF_MARK("last");
+    assert_contains(transcript(dump()), "!last");
+    assert_true(summarize(dump()).capture.events > 1000);
+}
+
 TEST(a_failed_dump_leaves_the_old_file_and_no_other) {
     struct rlimit before;
     prof_status status;
@@ -216,6 +221,7 @@ RUN_TESTS(CASE(a_dump_has_parked_and_exited_threads),
           CASE(a_wrapped_history_keeps_open_blocks_last_values_and_the_accounts),
           CASE(dumps_from_several_threads_hold_all_that_was_published_before_them),
           CASE(a_stalled_dump_stays_whole_and_hangs_nobody),
+          CASE(a_tiny_history_with_many_counters_still_has_room_for_events),
           CASE(a_failed_dump_leaves_the_old_file_and_no_other),
           CASE(a_dump_follows_a_link_and_keeps_the_files_mode),
           CASE(a_dump_that_cannot_be_written_says_why),

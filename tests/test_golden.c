@@ -2,6 +2,7 @@
  *
  *   v1-stream.prof   PROF_OUTPUT=v1-stream.prof subject everything
  *   v1-wrapped.prof  PROF_START=1 PROF_HISTORY=64K PROF_OVERFLOW=wait subject wrap
+ *   v1-death.prof    PROF_START=1 PROF_BLACKBOX=. subject die; prof recover . -o v1-death.prof
  *   v1-future.prof   written from docs/format.md, as a format 2 that format 1 readers may read: it
  *                    has a chunk kind, a column, an event kind and trailing fields that are unknown
  */
@@ -26,7 +27,7 @@ static bool is_within(json_t *old, json_t *now) { /* NOLINT(misc-no-recursion) *
 }
 
 TEST(info_and_stats_say_what_they_always_said) {
-    static const char *const names[] = {"v1-stream", "v1-wrapped"};
+    static const char *const names[] = {"v1-stream", "v1-wrapped", "v1-death"};
     for (size_t i = 0; i < LENGTH(names); i++) {
         const char *stem = formatted("\"$golden\"/%s", names[i]);
         json_t *now = shell_json(formatted(
@@ -61,6 +62,12 @@ TEST(the_golden_stream_and_a_fresh_one_have_the_same_events) {
     check_everything("fresh.prof");
 }
 
+TEST(the_golden_recovery_and_a_fresh_one_have_the_same_events) {
+    check_everything(PROF_GOLDEN "/v1-death.prof");
+    shell("PROF_START=1 PROF_BLACKBOX=. \"$subject\" die; prof recover . -o fresh.prof");
+    check_everything("fresh.prof");
+}
+
 TEST(what_is_from_the_future_is_skipped_and_counted) {
     const struct bytes capture = read_whole_file(PROF_GOLDEN "/v1-future.prof");
     const prof_capture read = summarize(capture).capture;
@@ -78,4 +85,5 @@ TEST(what_is_from_the_future_is_skipped_and_counted) {
 
 RUN_TESTS(CASE(info_and_stats_say_what_they_always_said),
           CASE(the_golden_stream_and_a_fresh_one_have_the_same_events),
+          CASE(the_golden_recovery_and_a_fresh_one_have_the_same_events),
           CASE(what_is_from_the_future_is_skipped_and_counted))

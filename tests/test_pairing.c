@@ -93,6 +93,21 @@ TEST(a_block_from_an_earlier_recording_ends_nothing_in_this_one) {
     assert_string_equal(transcript(dump()), "new{ stray }");
 }
 
+TEST(a_missing_end_is_contained_even_where_all_of_it_is_dropped) {
+    struct summary summary;
+    assert_ok(try_start((prof_config){.ring_bytes = 4096}));
+    PROF_BEGIN("outer");
+    for (int i = 0; i < 100000; i++) {
+        PROF_BLOCK("scoped");
+        PROF_BEGIN("never ended");
+    }
+    dump();
+    PROF_END();
+    summary = summarize(dump());
+    assert_true(summary.capture.lost > 0);
+    assert_int_equal(summary.ends[PROF_CAUSE_OPEN], 0);
+}
+
 TEST(a_block_is_whole_across_dumps) {
     start();
     {
@@ -132,4 +147,5 @@ RUN_TESTS(CASE(a_missing_end_spoils_only_the_enclosing_scoped_block),
           CASE(an_end_after_a_pause_does_not_close_a_block_from_before_it),
           CASE(a_scoped_block_ends_only_if_it_began),
           CASE(a_block_from_an_earlier_recording_ends_nothing_in_this_one),
+          CASE(a_missing_end_is_contained_even_where_all_of_it_is_dropped),
           CASE(a_block_is_whole_across_dumps), CASE(self_time_is_what_the_children_leave))

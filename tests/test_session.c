@@ -2,10 +2,10 @@
 #include "support.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 TEST(calls_out_of_turn_return_a_status) {
@@ -17,7 +17,7 @@ TEST(calls_out_of_turn_return_a_status) {
     assert_int_equal(prof_start(NULL), PROF_ERR_ALREADY_STARTED);
     assert_int_equal(prof_dump("y.prof"), PROF_ERR_NO_HISTORY);
     assert_string_equal(prof_status_text(PROF_OK), "ok");
-    assert_string_equal(prof_status_text((prof_status)15), "unknown status");
+    assert_string_equal(prof_status_text((prof_status)1000), "unknown status");
 }
 
 TEST(each_recording_starts_empty_and_unpaused) {
@@ -118,12 +118,6 @@ TEST(an_output_that_cannot_be_opened_fails_the_start) {
     assert_int_equal(prof_pause(), PROF_ERR_NOT_STARTED);
 }
 
-static void record_much(void) {
-    uint64_t seed = 1;
-    for (int i = 0; i < 200000; i++)
-        PROF_COUNTER("noise", random_below(&seed, UINT32_MAX));
-}
-
 TEST(after_a_full_disk_the_file_is_readable_and_the_history_goes_on) {
     struct rlimit before;
     struct summary summary;
@@ -131,7 +125,7 @@ TEST(after_a_full_disk_the_file_is_readable_and_the_history_goes_on) {
     getrlimit(RLIMIT_FSIZE, &before);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){400000, before.rlim_max});
     assert_ok(try_start((prof_config){.output = "out.prof", .overflow = PROF_OVERFLOW_WAIT}));
-    record_much();
+    record_noise(200000);
     summary = summarize(dump());
     stopped = prof_stop();
     setrlimit(RLIMIT_FSIZE, &before);
@@ -150,7 +144,7 @@ TEST(a_closed_or_stalled_pipe_neither_kills_nor_hangs) {
         assert_ok(try_start((prof_config){.output = "pipe"}));
         if (!stalled)
             close(reader);
-        record_much();
+        record_noise(200000);
         assert_int_equal(prof_stop(), PROF_ERR_IO);
         assert_contains(logged(), stalled ? "its reader has stopped reading" : "Broken pipe");
         if (stalled)
@@ -158,20 +152,98 @@ TEST(a_closed_or_stalled_pipe_neither_kills_nor_hangs) {
     }
 }
 
-TEST(a_forked_child_is_stopped_and_leaves_the_parents_capture_alone) {
-    int status;
-    assert_ok(try_start(
-        (prof_config){.output = "out.prof", .ring_bytes = 4096, .overflow = PROF_OVERFLOW_WAIT}));
-    PROF_BEGIN("parent");
-    if (fork() == 0) {
-        record_much();
-        _exit(prof_stop() != PROF_ERR_NOT_STARTED);
+static void *read_pipe(void *bytes) {
+    char buffer[4096];
+    const int pipe = open("pipe", O_RDONLY);
+    for (ssize_t size; (size = read(pipe, buffer, sizeof buffer)) > 0;)
+        append_bytes(bytes, buffer, (size_t)size);
+    close(pipe);
+    return NULL;
+}
+
+static int open_pipe(void) {
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    return open("pipe", O_RDONLY | O_NONBLOCK);
+}
+
+/* More than the queue to the writer holds. */
+#define FLOOD 2500000
+
+TEST(a_slow_pipe_loses_only_what_is_counted) {
+    const int idle_reader = open_pipe();
+    struct bytes capture = {0};
+    struct summary summary;
+    pthread_t reader;
+    assert_ok(try_start((prof_config){.output = "pipe", .history_bytes = 1 << 16}));
+    for (int i = 0; i < 50; i++) {
+        record_noise(FLOOD / 50);
+        dump(); /* waits for the collector */
     }
-    assert_true(wait(&status) > 0);
-    assert_int_equal(status, 0);
-    PROF_END();
+    reader = spawn(read_pipe, &capture);
     assert_ok(prof_stop());
-    assert_string_equal(transcript(read_whole_file("out.prof")), "parent{ }");
+    join(reader);
+    close(idle_reader);
+    until_teardown(capture.data);
+    summary = summarize(capture);
+    assert_int_equal(summary.capture.state, PROF_CAPTURE_COMPLETE);
+    assert_true(summary.lost[PROF_CAUSE_MISSING] > 0);
+    assert_int_equal(summary.capture.events + summary.capture.lost, FLOOD);
+}
+
+static void *flood_and_dump(void *recorded) {
+    for (int i = 0; i < FLOOD / 1000; i++) {
+        record_noise(1000);
+        if (prof_dump("/dev/null") != PROF_OK)
+            break;
+        __atomic_store_n((int *)recorded, i, __ATOMIC_RELAXED);
+    }
+    return NULL;
+}
+
+TEST(a_stop_is_not_held_up_by_a_dump_behind_a_stalled_pipe) {
+    const int idle_reader = open_pipe();
+    int recorded = 0;
+    pthread_t thread;
+    assert_ok(try_start(
+        (prof_config){.output = "pipe", .history_bytes = 1 << 16, .overflow = PROF_OVERFLOW_WAIT}));
+    thread = spawn(flood_and_dump, &recorded);
+    for (int seen = 0; !seen || seen != __atomic_load_n(&recorded, __ATOMIC_RELAXED);
+         usleep(200000))
+        seen = __atomic_load_n(&recorded, __ATOMIC_RELAXED); /* until it is stuck */
+    assert_int_equal(prof_stop(), PROF_ERR_IO);
+    join(thread);
+    close(idle_reader);
+}
+
+static int start_and_die(void *unused) {
+    (void)unused;
+    return try_start((prof_config){.output = "out.prof"}) || raise(SIGKILL);
+}
+
+TEST(an_early_crash_does_not_leave_the_previous_capture) {
+    assert_ok(try_start((prof_config){.output = "out.prof"}));
+    PROF_MARK("previous");
+    assert_ok(prof_stop());
+    assert_int_equal(outcome_of(fork_to(start_and_die, NULL)), 128 + SIGKILL);
+    assert_null(strstr(shell("prof events out.prof").out, "previous"));
+}
+
+static int record_and_hang(void *unused) {
+    (void)unused;
+    if (try_start((prof_config){.output = "out.prof"}))
+        return 1;
+    PROF_BEGIN("hangs");
+    PROF_MARK("last");
+    return pause();
+}
+
+TEST(a_killed_programs_stream_has_what_was_collected) {
+    const pid_t child = fork_to(record_and_hang, NULL);
+    while (!strstr(shell("prof events out.prof").out, "mark last")) {
+    }
+    kill(child, SIGKILL);
+    assert_int_equal(outcome_of(child), 128 + SIGKILL);
+    assert_string_equal(transcript(read_whole_file("out.prof")), "hangs{ !last }open");
 }
 
 RUN_TESTS(CASE(calls_out_of_turn_return_a_status), CASE(each_recording_starts_empty_and_unpaused),
@@ -183,4 +255,7 @@ RUN_TESTS(CASE(calls_out_of_turn_return_a_status), CASE(each_recording_starts_em
           CASE(an_output_that_cannot_be_opened_fails_the_start),
           CASE(after_a_full_disk_the_file_is_readable_and_the_history_goes_on),
           CASE(a_closed_or_stalled_pipe_neither_kills_nor_hangs),
-          CASE(a_forked_child_is_stopped_and_leaves_the_parents_capture_alone))
+          CASE(a_slow_pipe_loses_only_what_is_counted),
+          CASE(a_stop_is_not_held_up_by_a_dump_behind_a_stalled_pipe),
+          CASE(an_early_crash_does_not_leave_the_previous_capture),
+          CASE(a_killed_programs_stream_has_what_was_collected))

@@ -3,6 +3,8 @@
 
 #include "../src/session/settings.h"
 
+#include <signal.h>
+
 static struct settings settings;
 
 static prof_status resolve(prof_config config, const char *first, const char *second) {
@@ -43,6 +45,15 @@ TEST(every_spelling_gives_the_same_value) {
            "16600\xc2\xb5s", "16600000ns");
     EXPECT(SETTING_OVERFLOW, "PROF_OVERFLOW", PROF_OVERFLOW_WAIT, "wait", "WAIT", " Wait\n");
     EXPECT(SETTING_LOG, "PROF_LOG", PROF_LOG_WARN, "warn", "WARNING");
+    EXPECT(SETTING_HITCH, "PROF_HITCH", 33 * MILLISECOND, "33ms", "33 ms", "0.033s");
+    EXPECT(SETTING_HITCH, "PROF_HITCH", 0, "off", "0", "0ms");
+    EXPECT(SETTING_DUMP_AFTER, "PROF_DUMP_AFTER", 0, "0", "0s");
+    EXPECT(SETTING_DUMP_SIGNAL, "PROF_DUMP_SIGNAL", SIGUSR1, "USR1", "SIGUSR1", "sigusr1",
+           formatted("%d", SIGUSR1));
+    EXPECT(SETTING_PAUSE_SIGNAL, "PROF_PAUSE_SIGNAL", (uint64_t)SIGRTMIN + 2, "RTMIN+2",
+           "SIGRTMIN+2");
+    EXPECT(SETTING_PAUSED, "PROF_PAUSED", 1, "1", "Yes", "ON");
+    EXPECT(SETTING_BLACKBOX_KEEP, "PROF_BLACKBOX_KEEP", 0, "0");
     EXPECT(SETTING_RING, "PROF_RING", 2 * MIB, "2M", "3M");
 }
 
@@ -65,7 +76,17 @@ TEST(a_bad_value_is_refused_by_name_with_what_is_valid) {
                                       "PROF_OVERFLOW=block",
                                       "PROF_CLOCK=sundial",
                                       "PROF_LOG=loud",
-                                      "PROF_OUTPUT=1"};
+                                      "PROF_OUTPUT=1",
+                                      "PROF_OUTPUT=-",
+                                      "PROF_HISTORY=0.1",
+                                      "PROF_START=maybe",
+                                      "PROF_HITCH=33",
+                                      "PROF_HITCH=on",
+                                      "PROF_WATCHDOG=1ms",
+                                      "PROF_DUMP_LIMIT=many",
+                                      "PROF_DUMP_SIGNAL=KILL",
+                                      "PROF_DUMP_SIGNAL=11",
+                                      "PROF_DUMP_SIGNAL=1"};
     for (size_t i = 0; i < LENGTH(bad); i++) {
         assert_int_equal(resolve((prof_config){0}, bad[i], NULL), PROF_ERR_INVALID);
         assert_contains(logged(), formatted("error: %s is not valid: it takes ", bad[i]));
@@ -92,6 +113,8 @@ TEST(settings_that_contradict_each_other_get_a_warning) {
                     "warn: PROF_RING (8192K) is more than half of PROF_RING_POOL (1024K)");
     assert_ok(resolve((prof_config){.history_bytes = PROF_OFF}, NULL, NULL));
     assert_contains(logged(), "warn: PROF_HISTORY is off and there is no PROF_OUTPUT");
+    assert_ok(resolve((prof_config){0}, "PROF_HISTORY=off", "PROF_HITCH=33ms"));
+    assert_contains(logged(), "warn: PROF_HITCH does nothing while PROF_HISTORY is off");
 }
 
 TEST(a_misspelt_variable_shows_at_the_info_level) {

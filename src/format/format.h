@@ -9,6 +9,9 @@
 
 #define FILE_MAGIC "\x89PROF\r\n\x1a"
 #define FILE_MAGIC_SIZE 8
+/* A black box is no capture, but users will try. */
+#define BOX_MAGIC "\x89PROFBOX"
+#define BOX_MAGIC_SIZE 8
 #define FILE_HEADER_SIZE 16
 
 #define CHUNK_SYNC_WORD "\xf7\x43\x48\x4b"

@@ -45,6 +45,8 @@ static const char *why_not_a_capture(const struct source *source) {
         return "the file is empty";
     if (available(source) < FILE_MAGIC_SIZE && starts_with(source, FILE_MAGIC, available(source)))
         return "it ends within its first 8 bytes";
+    if (starts_with(source, BOX_MAGIC, BOX_MAGIC_SIZE))
+        return "it is a black box; prof recover makes a capture of it";
     if (starts_with(source, FILE_MAGIC, strlen("\x89PROF")))
         return "its line ends were converted; copy it as a binary file";
     if (starts_with(source, "\x1f\x8b", 2) || starts_with(source, "\x28\xb5\x2f\xfd", 4) ||

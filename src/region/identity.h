@@ -6,8 +6,6 @@
 #include "../os/clock.h"
 #include "layout.h"
 
-#define BOX_MAGIC "\x89PROFBOX"
-#define BOX_MAGIC_SIZE 8
 /* Raise it with any change to a region's layout. A box is read by the version that wrote it. */
 #define BOX_VERSION (UINT64_C(1) << 8 | sizeof(void *))
 

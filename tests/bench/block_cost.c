@@ -48,6 +48,11 @@ LOOP mark_loop(unsigned count) {
         PROF_MARK("mark");
 }
 
+LOOP frame_loop(unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        PROF_FRAME();
+}
+
 static double time_burst(void (*loop)(unsigned)) {
     const uint64_t began = now_ns();
     loop(BURST);
@@ -87,6 +92,19 @@ void measure_bursts(const char *path) {
     report_bursts("PROF_BEGIN and PROF_END, paused", bare_loop);
     prof_stop();
     require_all_saved(path, UINT64_C(3) * ROUNDS * BURST);
+}
+
+void measure_boxed_bursts(const char *path) {
+    const prof_config config = {.size = sizeof config,
+                                .output = path,
+                                .overflow = PROF_OVERFLOW_WAIT,
+                                .blackbox = true,
+                                .hitch_ns = 1000 * MILLION};
+    require(prof_start(&config) == PROF_OK, "cannot start");
+    report_bursts("PROF_BLOCK, burst, black box", scoped_loop);
+    report_bursts("PROF_FRAME, burst, PROF_HITCH", frame_loop);
+    prof_stop();
+    require_all_saved(path, (uint64_t)ROUNDS * BURST);
 }
 
 void measure_sustained(const char *path) {

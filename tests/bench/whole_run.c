@@ -14,8 +14,7 @@
 #define SIZE_BLOCKS (5 * MILLION)
 #define HISTORY_MIB 64
 
-static double first_block_ms(const char *path) {
-    const prof_config config = {.size = sizeof config, .output = path};
+static double first_block_ms(prof_config config) {
     const uint64_t began = now_ns();
     require(prof_start(&config) == PROF_OK, "cannot start");
     { PROF_BLOCK("first"); }
@@ -23,14 +22,14 @@ static double first_block_ms(const char *path) {
 }
 
 /* Each start is the first in its process. */
-static void report_start(const char *what, const char *path) {
+static void report_start(const char *what, prof_config config) {
     double times[STARTS];
     double typical;
     int ends[2];
     require(pipe(ends) == 0, "no pipe");
     for (int i = 0; i < STARTS; i++) {
         if (!fork()) {
-            const double ms = first_block_ms(path);
+            const double ms = first_block_ms(config);
             _exit(prof_stop() != PROF_OK || write(ends[1], &ms, sizeof ms) != sizeof ms);
         }
         require(wait(&(int){0}) > 0 && read(ends[0], &times[i], sizeof *times) == sizeof *times,
@@ -41,8 +40,9 @@ static void report_start(const char *what, const char *path) {
 }
 
 void measure_start(const char *path) {
-    report_start("prof_start to first block", NULL);
-    report_start("The same, streaming", path);
+    report_start("prof_start to first block", (prof_config){0});
+    report_start("The same, streaming", (prof_config){.output = path});
+    report_start("The same, with a black box", (prof_config){.blackbox = true});
 }
 
 static double cpu_ns(clockid_t clock) {

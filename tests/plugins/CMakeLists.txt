@@ -1,0 +1,23 @@
+# Hosts and plug-ins for test_plugins.c, in each way of linking them.
+add_library(prof_shared SHARED ../../src/prof.c)
+target_include_directories(prof_shared PUBLIC ../../include)
+target_link_libraries(prof_shared PRIVATE Threads::Threads)
+configure_file(plugin.c plugin.cpp COPYONLY)
+
+function(add_pair way host_library plugin_library)
+  add_executable(host_${way} host.c)
+  target_link_libraries(host_${way} PRIVATE ${host_library} ${CMAKE_DL_LIBS})
+  add_library(c_${way} MODULE plugin.c)
+  add_library(cpp_${way} MODULE "${CMAKE_CURRENT_BINARY_DIR}/plugin.cpp")
+  foreach(language c cpp)
+    target_compile_definitions(${language}_${way} PRIVATE "NAME=\"${language}\"")
+    target_link_libraries(${language}_${way} PRIVATE ${plugin_library})
+  endforeach()
+  set_target_properties(host_${way} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_dependencies(test_plugins host_${way} c_${way} cpp_${way})
+endfunction()
+
+add_pair(exported prof::host prof::plugin)
+add_pair(shared prof_shared prof_shared)
+add_pair(copied prof::prof prof::prof)
+target_compile_definitions(test_plugins PRIVATE "PLUGINS=\"${CMAKE_CURRENT_BINARY_DIR}\"")
