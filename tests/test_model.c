@@ -25,6 +25,7 @@ struct model {
     bool paused;
     uint64_t emitted;
     uint64_t clean_blocks; /* those that no pause touched */
+    uint64_t forgotten;    /* bare blocks that got no end */
     uint64_t last_switch;  /* the step of the latest pause or resume */
 };
 
@@ -49,6 +50,16 @@ static void pop(struct model *model) {
                                          model->open[model->depth].handle.opaque);
 }
 
+/* Forgets the end of a bare block, where the scoped block around it can contain the mistake. */
+static bool forget_an_end(struct model *model) {
+    if (model->depth < 2 || !model->open[model->depth - 2].scoped || model->paused ||
+        model->open[model->depth - 2].began < model->last_switch)
+        return false;
+    model->depth--;
+    model->forgotten++;
+    return true;
+}
+
 static void take_step(struct model *model, uint64_t *seed) {
     const uint32_t choice = random_below(seed, 1000);
     const bool top_is_bare = model->depth && !model->open[model->depth - 1].scoped;
@@ -65,7 +76,7 @@ static void take_step(struct model *model, uint64_t *seed) {
         pop(model);
         push(model, false);
     } else if (choice < 950 && model->depth) {
-        if (top_is_bare)
+        if (top_is_bare && !(choice > 900 && forget_an_end(model)))
             PROF_END();
         else
             PROF_END_HANDLE(model->open[model->depth - 1].handle);
@@ -132,7 +143,8 @@ static void check_programs(bool wait) {
         const struct summary summary = summarize(capture);
         check_against(model, capture);
         assert_int_equal(summary.capture.events + summary.capture.lost, model->emitted);
-        assert_int_equal(summary.ends[PROF_CAUSE_LEFT_OPEN], 0);
+        assert_in_range(summary.ends[PROF_CAUSE_LEFT_OPEN], wait ? model->forgotten : 1,
+                        model->forgotten);
         assert_int_equal(summary.capture.lost == 0, wait);
         assert_in_range(summary.ends[PROF_CAUSE_NONE], wait ? model->clean_blocks : 1000,
                         model->clean_blocks);

@@ -44,11 +44,11 @@ static uint32_t lose_unseen(uint32_t kind) {
 }
 
 static void drop_scoped_end(struct gap *gap, uint64_t word, uint32_t head) {
-    if (is_dropped_handle(word)) { /* Bare blocks that were left open inside it end with it. */
-        if (RECORD_POSITION(word) == head)
-            gap->pushes = (uint32_t)min_u64(gap->pushes, RECORD_SITE(word) - SITE_DROPPED);
+    if (is_dropped_handle(word) && RECORD_POSITION(word) == head) {
+        /* Bare blocks that were left open inside it end with it. */
+        gap->pushes = (uint32_t)min_u64(gap->pushes, RECORD_SITE(word) - SITE_DROPPED);
     } else if (!gap->scoped_end ||
-               head - RECORD_POSITION(word) > head - RECORD_POSITION(gap->scoped_end)) {
+               head - RECORD_POSITION(word) >= head - RECORD_POSITION(gap->scoped_end)) {
         /* It began before the gap, so all that was tallied is inside it. */
         *gap = (struct gap){.pending = true, .scoped_end = word};
     }

@@ -86,7 +86,8 @@ INTERNAL void bookmark_save(void *region, struct ring_place place, struct bookma
 static bool restore_block(struct stream *stream, const struct open_block *block) {
     if (!block->end_word) {
         stream_push_ghosts(stream, block->ghosts,
-                           block->ghost_cause == LOSS_RING_FULL ? LOSS_RING_FULL : LOSS_LIMIT);
+                           block->ghost_cause == LOSS_RING_FULL ? LOSS_RING_FULL : LOSS_LIMIT,
+                           block->position);
         return true;
     }
     if (!block->site || block->site > MAX_SITES || !stream_has_room(stream))
@@ -111,7 +112,7 @@ static bool load_slot(struct seal *seal, struct ring_place place, const struct b
         if (!restore_block(stream, &block))
             return false;
     }
-    stream_push_ghosts(stream, mark->bare_beyond, LOSS_LIMIT);
+    stream_push_ghosts(stream, mark->bare_beyond, LOSS_LIMIT, stream->top->position);
     return seal_holds(seal);
 }
 

@@ -59,12 +59,12 @@ static void begin_block(struct drain *drain, const prof_impl_record *record, uin
     if (!is_site(site) || !stream_has_room(stream)) {
         drain->unreported[LOSS_LIMIT]++;
         if (RECORD_KIND(record->word) != PROF_IMPL_BEGIN_SCOPED)
-            stream_push_ghosts(stream, 1, LOSS_LIMIT);
+            stream_push_ghosts(stream, 1, LOSS_LIMIT, position);
         return;
     }
     write_op(drain, OP_BEGIN, site, record->ticks, 0, 0);
-    *++stream->top = (struct open_block){end_word_for(record->word),
-                                         {{drain->encoder.pen.ticks, site, position}}};
+    *++stream->top = (struct open_block){
+        end_word_for(record->word), {drain->encoder.pen.ticks}, {site}, position};
 }
 
 /* A bare end never closes a scoped block, so an extra one does no harm outside it. */
@@ -96,11 +96,28 @@ static struct open_block *find_block(const struct stream *stream, uint64_t end_w
     return NULL;
 }
 
+/* The innermost block that is outside a scoped block whose begin was lost. The gap that has a
+ * dropped begin may follow a cut, and keeps the ghosts that are from before that begin. */
+static struct open_block *outside_lost_block(struct stream *stream, uint64_t handle,
+                                             uint32_t position) {
+    const uint32_t began = RECORD_POSITION(handle);
+    struct open_block *block = stream->top;
+    for (; block != stream->stack && position - block->position <= position - began; block--) {
+        if (is_dropped_handle(handle) && !block->end_word && block->position - began <= 1) {
+            block->ghosts = min_u64(block->ghosts, RECORD_SITE(handle) - SITE_DROPPED);
+            return block->ghosts ? block : block - 1;
+        }
+    }
+    return block;
+}
+
 static void end_scoped(struct drain *drain, const prof_impl_record *record, uint32_t position) {
     const struct open_block *block;
     if (is_dropped_handle(record->word) ||
         began_past_limit(drain->stream, record->word, position)) {
         drain->unreported[is_dropped_handle(record->word) ? LOSS_RING_FULL : LOSS_LIMIT]++;
+        abandon_above(drain, outside_lost_block(drain->stream, record->word, position),
+                      record->ticks, ABANDON_LEFT_OPEN);
         return;
     }
     block = find_block(drain->stream, record->word);
@@ -115,10 +132,12 @@ static void end_scoped(struct drain *drain, const prof_impl_record *record, uint
 
 /* Does to the stack what the dropped events would have done. */
 static void bridge_gap(struct drain *drain, const prof_impl_record *record,
-                       const prof_impl_record *tally) {
+                       const prof_impl_record *tally, uint32_t position) {
     struct stream *stream = drain->stream;
     struct open_block *kept = stream->top;
-    if (RECORD_SITE(record->word)) {
+    if (is_dropped_handle(record->word) || RECORD_SITE(record->word) == SITE_OVERFLOW) {
+        kept = outside_lost_block(stream, record->word, position);
+    } else if (RECORD_SITE(record->word)) {
         /* If the scoped block is not here, it began before a cut and was around all that is. */
         kept = find_block(stream, RECORD_WITH_KIND(record->word, PROF_IMPL_END_SCOPED));
         kept = kept ? kept - 1 : stream->stack;
@@ -138,7 +157,7 @@ static void bridge_gap(struct drain *drain, const prof_impl_record *record,
     catch_up(drain, LOSS_RING_FULL, &stream->dropped, tally->ticks);
     report_losses(drain, record->ticks);
     abandon_above(drain, kept, record->ticks, ABANDON_LOST);
-    stream_push_ghosts(stream, tally->word >> 32, LOSS_RING_FULL);
+    stream_push_ghosts(stream, tally->word >> 32, LOSS_RING_FULL, position);
 }
 
 /* A mark, or a counter's value. */
@@ -200,7 +219,7 @@ static void drain_event(struct drain *drain, struct ring_view *view) {
         write_op(drain, OP_FRAME, 0, record->ticks, second->word, second->ticks);
         break;
     case RECORD_GAP:
-        bridge_gap(drain, record, second);
+        bridge_gap(drain, record, second, position);
         break;
     case RECORD_CUT:
         abandon_above(drain, drain->stream->stack, record->ticks, ABANDON_CUT);
@@ -254,9 +273,10 @@ static void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t s
             if (UNLIKELY(!op))
                 break;
             pen_op(&pen, op, shifted(shift, record->ticks));
-            *++top = (struct open_block){
-                end_word_for(word),
-                {{pen.ticks, tag >> 8, view->tail + (uint32_t)(record - first)}}};
+            *++top = (struct open_block){end_word_for(word),
+                                         {pen.ticks},
+                                         {tag >> 8},
+                                         view->tail + (uint32_t)(record - first)};
             record++;
         }
     }
@@ -281,6 +301,12 @@ static struct events_record begin_chunk(struct drain *drain, struct stream *stre
                                   .name = text_of(stream->name)};
 }
 
+/* Positions wrap, and an old block must not seem young. */
+static void cap_ages(struct stream *stream, uint32_t position) {
+    for (struct open_block *block = stream->stack + 1; block <= stream->top; block++)
+        block->position = position - (uint32_t)min_u64(position - block->position, INT32_MAX);
+}
+
 INTERNAL void drain_open(struct drain *drain, uint64_t origin, uint32_t max_records,
                          uint64_t tick_offset) {
     drain->encoder.origin = origin;
@@ -302,6 +328,7 @@ INTERNAL struct body drain_chunk(struct drain *drain, struct stream *stream,
     struct events_record header = begin_chunk(
         drain, stream,
         count ? shifted(drain->shift, view->records[start & view->mask].ticks) : exit_ticks);
+    cap_ages(stream, start);
     while (view->tail - start < count && encoder->table_count + CLOSING_OPS <= FORMAT_MAX_TABLE) {
         drain_blocks(drain, view, start + count);
         if (view->tail - start < count)

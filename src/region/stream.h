@@ -12,16 +12,14 @@
 struct open_block {
     uint64_t end_word; /* of the record that ends it; 0 in a ghost */
     union {
-        struct {
-            uint64_t ticks;
-            uint32_t site;
-            uint32_t position;
-        };
-        struct {
-            uint64_t ghosts;
-            enum loss_cause ghost_cause;
-        };
+        uint64_t ticks;
+        uint64_t ghosts;
     };
+    union {
+        uint32_t site;
+        enum loss_cause ghost_cause;
+    };
+    uint32_t position; /* of the record that began it, or of the gap */
 };
 
 struct stream {
@@ -59,16 +57,6 @@ static inline bool stream_top_is_ghost(const struct stream *stream) {
     return !stream->top->end_word && stream->top != stream->stack;
 }
 
-static inline void stream_push_ghosts(struct stream *stream, uint64_t count,
-                                      enum loss_cause cause) {
-    if (!count)
-        return;
-    if (!stream_top_is_ghost(stream))
-        *++stream->top = (struct open_block){.ghosts = 0};
-    stream->top->ghosts += count;
-    stream->top->ghost_cause = cause;
-}
-
 /* Whether one more block fits, on a larger stack if need be. */
 static inline bool stream_has_room(struct stream *stream) {
     if (stream->top >= stream->ceiling && stream->stack == stream->shallow) {
@@ -81,6 +69,16 @@ static inline bool stream_has_room(struct stream *stream) {
         }
     }
     return stream->top < stream->ceiling;
+}
+
+static inline void stream_push_ghosts(struct stream *stream, uint64_t count, enum loss_cause cause,
+                                      uint32_t position) {
+    if (!count)
+        return;
+    if (stream_has_room(stream) || !stream_top_is_ghost(stream))
+        *++stream->top = (struct open_block){.position = position};
+    stream->top->ghosts += count;
+    stream->top->ghost_cause = cause;
 }
 
 #endif
