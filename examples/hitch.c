@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#define SIDE 256
+#define SIDE 512
 #define FRAMES 5000
 #define SLOW_FRAME 3000
 #define LOAD_SECONDS 0.08

@@ -63,7 +63,7 @@ void measure_slow_dump(const char *path) {
     long blocked;
     pthread_t thread;
     require(prof_start(NULL) == PROF_OK, "cannot start");
-    for (int i = 0; i < 20000; i++) /* fills the history */
+    for (int i = 0; i < 34000; i++) /* fills the history */
         record_a_millisecond(&due_ns);
     require(pthread_create(&thread, NULL, dump_slowly, &bytes) == 0, "no thread");
     blocked = times_blocked();
