@@ -94,7 +94,7 @@ static enum exit_status run_top(const struct arguments *arguments) {
     if (!shown)
         complain("%s: %s", box, top.recovery.why);
     while (shown && top.is_live && top.recovery.was_alive) {
-        (void)sleep(WINDOW / SECOND);
+        (void)sleep(1);
         if (interruption_came())
             break;
         if (!show(&top)) {

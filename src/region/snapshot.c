@@ -66,7 +66,7 @@ static bool load_bookmark(struct snapshot *snapshot, const struct region *box, u
 }
 
 static bool load_bookmarks(struct snapshot *snapshot, const struct region *box) {
-    bool was_usable[MAX_RINGS];
+    bool was_usable[MAX_RINGS] = {false};
     for (uint32_t i = 0; i < snapshot->layout.ring_count; i++)
         was_usable[i] = snapshot->rings[i].usable;
     for (int tries = 0; tries < BOOKMARK_TRIES; tries++) {
