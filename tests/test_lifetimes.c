@@ -126,7 +126,8 @@ TEST(events_in_a_threads_destructors_are_stored_or_counted) {
 static void *wait_to_be_cancelled(void *unused) {
     PROF_BEGIN("cancelled");
     prof_dump("/dev/null");
-    pause();
+    for (;;)
+        pthread_testcancel();
     return unused;
 }
 

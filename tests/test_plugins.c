@@ -35,6 +35,9 @@ TEST(a_plugins_own_copy_gives_way_to_an_exported_one) {
 }
 
 TEST(a_second_copy_says_what_is_wrong_and_leaves_the_first_alone) {
+#ifdef __SANITIZE_THREAD__ /* whose atexit outlives the module that called it */
+    skip();
+#endif
     const struct result result = run_host("copied", "copied", 1);
     assert_int_equal(result.status, 0);
     assert_contains(result.err, "libc_copied.so each have a copy of libprof");
