@@ -113,6 +113,20 @@ static int run_child(const char *program, bool stop_first) {
     return waitpid(child, NULL, 0) != child;
 }
 
+/* Runs itself again in this process, as often as the number says. */
+static int exec_again(const char *program, const char *times) {
+    const char fewer[] = {(char)(*times - 1), '\0'};
+    prof_stop();
+    return *times != '0' && execl(program, program, "exec", fewer, (char *)NULL);
+}
+
+static int fork_and_record(void) {
+    const pid_t child = fork();
+    if (!child)
+        _exit(prof_start(NULL) || prof_stop());
+    return printf("%d", (int)child) < 0 || waitpid(child, NULL, 0) != child;
+}
+
 int main(int argc, char **argv) {
     const char *what = argc > 1 ? argv[1] : "";
     if (strcmp(what, "everything") == 0)
@@ -129,6 +143,10 @@ int main(int argc, char **argv) {
         return prof_stop() || start_with((prof_config){0});
     if (strcmp(what, "parent") == 0 || strcmp(what, "stopped-parent") == 0)
         return run_child(argv[0], *what == 's');
+    if (strcmp(what, "exec") == 0)
+        return exec_again(argv[0], argv[2]);
+    if (strcmp(what, "fork") == 0)
+        return fork_and_record();
     if (strcmp(what, "busy-exit") == 0)
         return exit_while_busy();
     if (strcmp(what, "main-exits") == 0)

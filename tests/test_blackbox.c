@@ -92,8 +92,15 @@ TEST(a_box_is_private_and_goes_at_a_clean_exit) {
     assert_int_equal(stat(strtok(formatted("%s", shell("ls boxes/*").out), "\n"), &status), 0);
     assert_true(status.st_blocks * 512 >= status.st_size);
     assert_ok(prof_stop());
-    assert_int_equal(shell("PROF_START=1 PROF_BLACKBOX=boxes \"$subject\" exit").status, 7);
+    assert_int_equal(shell("PROF_START=1 PROF_BLACKBOX=boxes \"$subject\"").status, 0);
     assert_int_equal(count_files("boxes/*"), 0);
+}
+
+TEST(an_exit_that_reports_a_failure_keeps_the_box) {
+    assert_int_equal(shell("PROF_START=1 PROF_BLACKBOX=a/b/ \"$subject\" exit").status, 7);
+    assert_string_equal(shell("stat -c %a a/b; prof recover a/b -o out.prof 2>&1").out, "700\n");
+    assert_string_equal(transcript(read_whole_file("out.prof")),
+                        "!before main exits inside{ }open");
 }
 
 TEST(a_box_that_cannot_be_reserved_fails_the_start) {
@@ -106,6 +113,7 @@ TEST(a_box_that_cannot_be_reserved_fails_the_start) {
     assert_int_equal(status, PROF_ERR_IO);
     assert_contains(logged(), "MiB for the black box: File too large");
     assert_int_equal(count_files("boxes/*"), 0);
+    write_whole_file("no", "", 0);
     assert_int_equal(try_start((prof_config){.blackbox_dir = "no/such"}), PROF_ERR_IO);
     assert_contains(logged(), "no/such: cannot keep a black box there");
 }
@@ -128,6 +136,10 @@ TEST(a_game_finds_and_recovers_its_previous_run) {
     assert_int_equal(prof_blackbox_find("boxes", box, sizeof box), PROF_ERR_NOT_FOUND);
     leave_a_box(SIGKILL);
     const pid_t newest = leave_a_box(SIGABRT);
+    setenv("PROF_BLACKBOX", "boxes", 1);
+    assert_ok(prof_blackbox_find(NULL, box, sizeof box));
+    unsetenv("PROF_BLACKBOX");
+    assert_contains(box, formatted(".%d.", newest));
     assert_ok(try_start(small_box));
     assert_int_equal(prof_blackbox_find(NULL, box, 5), PROF_ERR_INVALID);
     assert_ok(prof_blackbox_find(NULL, box, sizeof box));
@@ -138,6 +150,25 @@ TEST(a_game_finds_and_recovers_its_previous_run) {
     until_teardown(capture.data);
     assert_string_equal(transcript(read_whole_file("crash.prof")), AT_DEATH);
     assert_string_equal(transcript(capture), AT_DEATH);
+}
+
+/* Zeroes the first place in the box that has this text, and some bytes before it. */
+static struct result recover_without(const char *text, size_t before) {
+    const struct bytes box =
+        read_whole_file(strtok(formatted("%s", shell("ls boxes/*").out), "\n"));
+    uint8_t *place = memmem(box.data, box.size, text, strlen(text) + 1);
+    assert_true(place);
+    memset(place - before, 0, before + strlen(text));
+    write_whole_file("scribbled", box.data, box.size);
+    return shell("prof recover scribbled -o out.prof");
+}
+
+TEST(a_scribbled_name_or_ring_gets_a_warning) {
+    leave_a_box(SIGKILL);
+    assert_string_equal(shell("prof recover boxes -o out.prof").err, "");
+    assert_contains(recover_without("physics", 0).err, "had been overwritten");
+    assert_contains(transcript(read_whole_file("out.prof")), "(unknown site ");
+    assert_contains(recover_without("loader", 192).err, "had been overwritten");
 }
 
 TEST(what_is_no_box_gets_one_line_and_no_file) {
@@ -218,9 +249,11 @@ TEST(the_open_blocks_are_right_wherever_the_collector_is) {
 RUN_TESTS(CASE(a_crash_is_recovered_with_every_event_and_each_threads_blocks),
           CASE(a_stopped_process_is_recovered_by_its_pid_and_left_alone),
           CASE(a_box_is_private_and_goes_at_a_clean_exit),
+          CASE(an_exit_that_reports_a_failure_keeps_the_box),
           CASE(a_box_that_cannot_be_reserved_fails_the_start),
           CASE(only_the_newest_old_boxes_of_this_program_stay),
           CASE(a_game_finds_and_recovers_its_previous_run),
+          CASE(a_scribbled_name_or_ring_gets_a_warning),
           CASE(what_is_no_box_gets_one_line_and_no_file),
           CASE(a_crash_handler_can_ask_for_the_open_blocks),
           CASE(the_open_blocks_are_right_wherever_the_collector_is))

@@ -63,10 +63,20 @@ TEST(a_closed_stdout_does_not_end_up_in_the_capture) {
     assert_string_equal(events_in("env.prof"), "!before main !in main");
 }
 
+TEST(each_exec_and_each_fork_gets_a_file_of_its_own) {
+    assert_int_equal(shell("PROF_OUTPUT=run.prof \"$subject\" exec 3").status, 0);
+    assert_int_equal(count_files("run*.prof"), 4);
+#ifndef __SANITIZE_THREAD__ /* which cannot start threads in a forked child */
+    assert_int_equal(
+        count_files(formatted("f.%s.prof", shell("PROF_OUTPUT=f.prof \"$subject\" fork").out)), 1);
+#endif
+}
+
 RUN_TESTS(CASE(without_a_variable_nothing_starts), CASE(prof_start_records_from_before_main),
           CASE(prof_output_implies_the_start_and_exit_completes_the_file),
           CASE(the_program_adopts_the_recording_and_hears_what_came_too_late),
           CASE(the_environment_overrides_the_struct_unless_the_program_shuts_it_out),
           CASE(a_bad_value_is_refused_and_the_program_runs_on),
           CASE(start_off_with_an_output_gets_a_warning),
-          CASE(a_closed_stdout_does_not_end_up_in_the_capture))
+          CASE(a_closed_stdout_does_not_end_up_in_the_capture),
+          CASE(each_exec_and_each_fork_gets_a_file_of_its_own))

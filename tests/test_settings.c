@@ -77,6 +77,8 @@ TEST(a_bad_value_is_refused_by_name_with_what_is_valid) {
                                       "PROF_CLOCK=sundial",
                                       "PROF_LOG=loud",
                                       "PROF_OUTPUT=1",
+                                      "PROF_DUMP_DIR=off",
+                                      "PROF_HITCH=2h",
                                       "PROF_OUTPUT=-",
                                       "PROF_HISTORY=0.1",
                                       "PROF_START=maybe",

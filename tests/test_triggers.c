@@ -185,6 +185,23 @@ TEST(the_watchdog_fires_once_a_stall_and_shows_the_stuck_block) {
     assert_int_equal(count_files("*watchdog.prof"), 2);
 }
 
+TEST(hitches_do_not_starve_the_watchdog) {
+    start_with((prof_config){.hitch_ns = 33 * MILLISECOND,
+                             .watchdog_ns = 2 * SECOND,
+                             .dump_after_ns = PROF_OFF,
+                             .dump_limit = 1});
+    PROF_FRAME();
+    play(1, 40 * MILLISECOND);
+    next_dump();
+    play(1, 90 * MILLISECOND);
+    play(1, 50 * MILLISECOND);
+    fake_time_pass(3 * SECOND);
+    next_dump();
+    assert_string_equal(told.reason, "watchdog");
+    assert_int_equal(files_after_stop(), 2);
+    assert_contains(logged(), "kept 2 hitches from being dumped; the worst took 90 ms");
+}
+
 static void wait_for(const char *ending) {
     while (strcmp(transcript(dump()), ending) != 0)
         sched_yield();
@@ -210,15 +227,16 @@ TEST(signals_pause_resume_and_dump_and_are_given_back) {
 }
 
 TEST(a_missing_folder_is_logged_and_uses_up_no_quota) {
+    write_whole_file("no", "", 0);
     start_with((prof_config){.dump_dir = "no/such",
                              .dump_limit = 1,
                              .dump_after_ns = PROF_OFF,
                              .dump_cooldown_ns = PROF_OFF});
     assert_contains(logged(), "no/such: cannot make the folder");
     assert_ok(prof_trigger("fails"));
-    while (!strstr(logged(), "cannot dump: No such file or directory"))
+    while (!strstr(logged(), "cannot dump: Not a directory"))
         sched_yield();
-    assert_int_equal(shell("mkdir -p no/such").status, 0);
+    assert_int_equal(shell("rm no; mkdir -p no/such").status, 0);
     while (prof_trigger("works") != PROF_OK)
         sched_yield();
     next_dump();
@@ -261,6 +279,27 @@ TEST(after_a_thousand_wraps_a_dump_has_names_last_values_and_old_blocks) {
     assert_contains(transcript(read_whole_file("late.prof")), "^set once=42");
 }
 
+TEST(a_pause_from_before_a_dump_still_cuts_an_idle_threads_blocks) {
+    pthread_barrier_t meeting;
+    pthread_t parked;
+    pthread_barrier_init(&meeting, NULL, 2);
+    start_with((prof_config){.history_bytes = 64 * KIB});
+    parked = spawn(park_for_good, &meeting);
+    pthread_barrier_wait(&meeting);
+    fake_time_pass(SECOND);
+    assert_ok(prof_pause());
+    assert_true(summarize(dump()).capture.is_paused);
+    fake_time_pass(SECOND);
+    assert_ok(prof_resume());
+    record_noise(50000);
+    const struct summary summary = summarize(dump());
+    pthread_barrier_wait(&meeting);
+    join(parked);
+    assert_int_equal(summary.kinds[PROF_EVENT_PAUSE], 0);
+    assert_int_equal(summary.ends[PROF_CAUSE_CUT], 1);
+    assert_false(summary.capture.is_paused);
+}
+
 RUN_TESTS(CASE(a_hitch_leaves_one_capture_with_the_window_around_it),
           CASE(the_cooldown_and_the_limit_skip_triggers),
           CASE(a_pending_trigger_is_written_by_the_stop),
@@ -268,6 +307,8 @@ RUN_TESTS(CASE(a_hitch_leaves_one_capture_with_the_window_around_it),
           CASE(a_signal_handler_may_trigger_even_inside_a_dump),
           CASE(loading_screens_and_pauses_are_no_hitches),
           CASE(the_watchdog_fires_once_a_stall_and_shows_the_stuck_block),
+          CASE(hitches_do_not_starve_the_watchdog),
           CASE(signals_pause_resume_and_dump_and_are_given_back),
           CASE(a_missing_folder_is_logged_and_uses_up_no_quota),
-          CASE(after_a_thousand_wraps_a_dump_has_names_last_values_and_old_blocks))
+          CASE(after_a_thousand_wraps_a_dump_has_names_last_values_and_old_blocks),
+          CASE(a_pause_from_before_a_dump_still_cuts_an_idle_threads_blocks))

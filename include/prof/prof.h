@@ -165,7 +165,8 @@ PROF_API prof_status prof_resume_hitches(void);
 PROF_API prof_status prof_open_blocks(prof_block_fn visit, void *user);
 
 /* Gives the path of the newest black box that an earlier run of this program left behind, or
- * PROF_ERR_NOT_FOUND. A NULL `folder` is the running recording's, or else the default. */
+ * PROF_ERR_NOT_FOUND. A NULL `folder` is the running recording's, or else that of PROF_BLACKBOX or
+ * the default. */
 PROF_API prof_status prof_blackbox_find(const char *folder, char *path, size_t size);
 
 /* Makes a capture of a box, and leaves the box as it is. No recording need be running. */

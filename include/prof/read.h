@@ -124,6 +124,7 @@ typedef struct prof_capture {
     uint64_t first_damage; /* its offset in the file */
     uint64_t bytes_read;
     bool is_dump;
+    bool is_paused;
     uint64_t pid;
     uint64_t wall_ns; /* time 0, since 1970 */
     const char *program, *host, *clock, *recorder;

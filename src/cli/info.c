@@ -131,6 +131,7 @@ static void print_json(const prof_reader *reader, const struct findings *finding
                    {"start_ns", json_of_count(capture->start_ns)},
                    {"earlier_events", json_of_count(capture->earlier_events)},
                    {"pauses", json_of_count(findings->pauses)},
+                   {"is_paused", json_boolean(capture->is_paused)},
                    {"damaged_parts", json_of_count(capture->damaged_parts)},
                    {"unknown_parts", json_of_count(capture->unknown)},
                    {"bytes", json_of_count(capture->bytes_read)},
@@ -231,8 +232,9 @@ static void print_summary(const prof_capture *capture, const struct findings *fi
                human_time(capture->start_ns).text, human_count(capture->earlier_events).text);
     printf("\nEvents    %s\n", human_count(capture->events).text);
     printf("Lost      %s\n", human_count(capture->lost).text);
-    if (findings->pauses)
-        printf("Pauses    %s\n", human_count(findings->pauses).text);
+    if (findings->pauses || capture->is_paused)
+        printf("Pauses    %s%s\n", human_count(findings->pauses).text,
+               capture->is_paused ? "; it is paused at the end" : "");
 }
 
 static void print_threads(const prof_reader *reader) {

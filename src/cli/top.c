@@ -45,6 +45,8 @@ static void print_title(const struct top *top, const prof_capture *capture, uint
            top->recovery.was_alive ? "" : " before it ended");
     if (top->recovery.was_alive && top->recovery.stale_ns > 2 * WINDOW)
         printf(", as of %s ago: it may be stopped", human_time(top->recovery.stale_ns).text);
+    if (capture->is_paused)
+        printf("; the recording is paused");
     if (capture->lost)
         printf("; %s events lost", human_count(capture->lost).text);
     putchar('\n');

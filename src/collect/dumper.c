@@ -37,11 +37,10 @@ static bool write_dump(struct dumper *dumper, const struct trigger *trigger, boo
     return true;
 }
 
-/* Once the window after it has passed; or sooner, if the history might lose the trigger itself. A
- * hung program may be killed at any moment, so the watchdog does not wait. */
+/* Once the window after it has passed; or sooner, if the history might lose the trigger itself. */
 static bool is_due(const struct dumper *dumper, const struct trigger *trigger, uint64_t now) {
     const struct chunk_log *history = &region_of(dumper)->history.log;
-    return now >= trigger->ns + dumper->after_ns || strcmp(trigger->cause, "watchdog") == 0 ||
+    return now >= trigger->ns + dumper->after_ns ||
            LOAD_RELAXED(&history->head) - trigger->history_head > history->capacity / 4;
 }
 
@@ -61,21 +60,35 @@ static bool serve_trigger(struct dumper *dumper, uint64_t now, bool stopping) {
         STORE_ORDERED(&triggers->not_before_ns, now + dumper->cooldown_ns);
     else if (++dumper->triggered_files == dumper->most_files)
         log_say(dumper->log, PROF_LOG_WARN,
-                "PROF_DUMP_LIMIT (%" PRIu64 ") is reached: triggers write no more files",
+                "PROF_DUMP_LIMIT (%" PRIu64 ") is reached: hitches and calls write no more files",
                 dumper->most_files);
     return false;
 }
 
-/* Fires once a stall, and keeps trying through a cooldown. */
+/* Fires once a stall. A hung program may be killed at any moment, so this waits for nothing, and
+ * has a quota of its own that hitches cannot use up. */
 static void watch_frames(struct dumper *dumper, uint64_t now) {
     struct triggers *triggers = &region_of(dumper)->triggers;
     const bool quiet = LOAD_ORDERED(&triggers->quiet);
     const uint64_t progress = LOAD_ORDERED(&triggers->progress_ns);
     const struct trigger stall = {
         .cause = "watchdog", .ns = now, .duration_ns = minus_u64(now, progress)};
-    if (!quiet && progress != dumper->reported_stall &&
-        stall.duration_ns >= triggers->watchdog_ns && triggers_raise(triggers, &stall))
-        dumper->reported_stall = progress;
+    if (quiet || progress == dumper->reported_stall || stall.duration_ns < triggers->watchdog_ns ||
+        dumper->watchdog_files == dumper->most_files)
+        return;
+    dumper->reported_stall = progress;
+    dumper->watchdog_files += write_dump(dumper, &stall, false);
+}
+
+static void report_skipped_hitches(const struct dumper *dumper) {
+    const struct triggers *triggers = &region_of(dumper)->triggers;
+    const uint64_t count = LOAD_ORDERED(&triggers->skipped_hitches);
+    if (count)
+        log_say(dumper->log, PROF_LOG_WARN,
+                "PROF_DUMP_COOLDOWN or PROF_DUMP_LIMIT kept %" PRIu64
+                " hitch%s from being dumped; the worst took %" PRIu64 " ms",
+                count, count == 1 ? "" : "es",
+                LOAD_ORDERED(&triggers->worst_skipped_ns) / MILLISECOND);
 }
 
 static void serve_signals(struct dumper *dumper, uint64_t now) {
@@ -125,6 +138,7 @@ INTERNAL int dumper_start(struct dumper *dumper) {
 }
 
 INTERNAL void dumper_stop(struct dumper *dumper) {
+    report_skipped_hitches(dumper);
     if (dumper->ends_process) /* This is that thread, in exit. */
         return;
     STORE_ORDERED(&dumper->stopping, true);

@@ -16,7 +16,7 @@ struct dumper {
     void (*set_paused)(bool paused);
     void (*tell)(const char *path, const char *reason);
 
-    uint64_t files, triggered_files;
+    uint64_t files, triggered_files, watchdog_files;
     uint64_t reported_stall; /* the progress_ns at which the watchdog last fired */
     bool stopping;
     bool ends_process;

@@ -72,7 +72,9 @@ static void take_sync(struct store *store) {
                              .horizon = store->drain->horizon,
                              .emitted = store->drain->emitted + ringless,
                              .ringless = ringless,
-                             .streams = store->commit.last_stream};
+                             .streams = store->commit.last_stream,
+                             .pause_ticks = store->drain->pause_ticks,
+                             .resume_ticks = store->drain->resume_ticks};
     store->sync_unwritten = true;
 }
 

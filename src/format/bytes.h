@@ -115,6 +115,11 @@ HOT_INLINE uint64_t take_varint(struct cursor *cursor) {
     return value;
 }
 
+/* A field at the end of a record, which is 0 if it is left out. */
+static inline uint64_t take_optional(struct cursor *cursor) {
+    return cursor_left(cursor) ? take_varint(cursor) : 0;
+}
+
 /* take_varint for values whose length, one byte or two, is hard to predict. */
 HOT_INLINE uint64_t take_short_varint(struct cursor *cursor) {
     if (LIKELY(cursor_left(cursor) >= 2 && (cursor->at[0] & cursor->at[1]) < 0x80)) {

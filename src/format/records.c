@@ -73,13 +73,16 @@ INTERNAL bool site_take(struct cursor *in, struct site_record *site) {
 
 INTERNAL uint8_t *sync_put(uint8_t *at, const struct sync_record *sync) {
     return put_record(at, PUT_NUMBERS(at, sync->ticks, sync->ns, sync->wall_ns, sync->horizon,
-                                      sync->emitted, sync->ringless, sync->streams));
+                                      sync->emitted, sync->ringless, sync->streams,
+                                      sync->pause_ticks, sync->resume_ticks));
 }
 
 INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync) {
     struct cursor fields = take_record(in);
     TAKE_NUMBERS(&fields, &sync->ticks, &sync->ns, &sync->wall_ns, &sync->horizon, &sync->emitted,
                  &sync->ringless, &sync->streams);
+    sync->pause_ticks = take_optional(&fields);
+    sync->resume_ticks = take_optional(&fields);
     return !fields.overrun;
 }
 

@@ -50,6 +50,7 @@ struct sync_record {
     uint64_t emitted;  /* events stored or lost so far */
     uint64_t ringless; /* those of them that threads without a ring lost */
     uint64_t streams;  /* the highest stream id so far */
+    uint64_t pause_ticks, resume_ticks; /* of the latest of each, plus 1; 0 if there is none */
 };
 INTERNAL uint8_t *sync_put(uint8_t *at, const struct sync_record *sync);
 INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync);

@@ -115,6 +115,12 @@ struct os_copies {
 /* Marks this copy as in use. */
 INTERNAL struct os_copies os_announce_copy(void);
 
+/* Has exit call `at_exit`, with its status where that can be known and else with 0. So does the
+ * unloading of this copy's module, if it can be unloaded. Call it once. */
+INTERNAL int os_on_exit(void (*at_exit)(int status));
+/* Whether this copy's module stays for as long as the process does. */
+INTERNAL bool os_copy_is_permanent(void);
+
 /* ---- Signals ---- */
 
 struct os_signal_name {
@@ -191,7 +197,7 @@ INTERNAL bool os_is_special_file(const char *path);
 /* ---- Folders ---- */
 
 INTERNAL int os_make_absolute(char path[OS_PATH_MAX]);
-/* Makes the path's last part, if it is not there. */
+/* Makes it and its parents, if they are not there. Only it is made private. */
 INTERNAL int os_folder_make(const char *path, bool is_private);
 INTERNAL bool os_is_folder(const char *path);
 /* Gives this user's private folder in memory. */

@@ -60,6 +60,10 @@ static bool take_sync(struct intake *intake, struct cursor in) {
     intake->horizon = sync.horizon;
     capture->end_ns = max_u64(capture->end_ns, sync.ns);
     timebase_add(&intake->timeline.timebase, sync.ticks, sync.ns);
+    if (intake->syncs == 1 && intake->mid_run && sync.pause_ticks) {
+        intake->timeline.pause_ns = timebase_ns(&intake->timeline.timebase, sync.pause_ticks - 1);
+        capture->is_paused = sync.pause_ticks > sync.resume_ticks;
+    }
     return true;
 }
 

@@ -280,6 +280,11 @@ static bool run_other(struct timeline *timeline, struct lane *lane, const struct
     case OP_PAUSE:
         timeline->earlier_pause_ns = timeline->pause_ns;
         timeline->pause_ns = lane->ns;
+        timeline->outcome.capture.is_paused = true;
+        break;
+    case OP_RESUME:
+        timeline->outcome.capture.is_paused = false;
+        lane->alive_ns = lane->ns;
         break;
     default:
         lane->alive_ns = lane->ns;

@@ -1,9 +1,9 @@
 /* Hitches, prof_trigger and signals. */
 #include "trigger.h"
 
-static bool raise_trigger(struct region *region, struct trigger *trigger) {
-    trigger->history_head = LOAD_RELAXED(&region->history.log.head);
-    return triggers_raise(&region->triggers, trigger);
+static bool raise_trigger(struct region *region, struct trigger trigger) {
+    trigger.history_head = LOAD_RELAXED(&region->history.log.head);
+    return triggers_raise(&region->triggers, &trigger);
 }
 
 /* By the monotonic clock, since nothing on this side knows the counter's rate. */
@@ -12,13 +12,20 @@ static void time_frame(struct region *region) {
     const bool quiet = LOAD_ORDERED(&triggers->quiet);
     const uint64_t now = region->clock.monotonic_ns();
     const uint64_t began = EXCHANGE(&triggers->frame_ns, now);
-    STORE_RELAXED(&triggers->progress_ns, now);
-    if (triggers->hitch_ns && !quiet && began && minus_u64(now, began) > triggers->hitch_ns)
-        raise_trigger(region, &(struct trigger){
-                                  .cause = "hitch",
+
+    const struct trigger hitch = {.cause = "hitch",
                                   .ns = now,
-                                  .duration_ns = now - began,
-                                  .frame = minus_u64(LOAD_RELAXED(&prof_impl_recorder.frames), 2)});
+                                  .duration_ns = minus_u64(now, began),
+                                  .frame = minus_u64(LOAD_RELAXED(&prof_impl_recorder.frames), 2)};
+    STORE_RELAXED(&triggers->progress_ns, now);
+    if (!triggers->hitch_ns || quiet || !began || hitch.duration_ns <= triggers->hitch_ns ||
+        raise_trigger(region, hitch))
+        return;
+    if (now >= LOAD_ORDERED(&triggers->not_before_ns))
+        return; /* It is in the window of the one that is pending. */
+    FETCH_ADD(&triggers->skipped_hitches, 1);
+    if (hitch.duration_ns > LOAD_RELAXED(&triggers->worst_skipped_ns))
+        STORE_RELAXED(&triggers->worst_skipped_ns, hitch.duration_ns);
 }
 
 INTERNAL void trigger_end_frame(void) {
@@ -40,7 +47,7 @@ prof_status prof_trigger(const char *reason) {
         const struct text kept = text_within(reason ? reason : "", sizeof trigger.reason - 1);
         memcpy(trigger.reason, kept.bytes, kept.size);
         trigger.ns = region->clock.monotonic_ns();
-        status = raise_trigger(region, &trigger) ? PROF_OK : PROF_ERR_SKIPPED;
+        status = raise_trigger(region, trigger) ? PROF_OK : PROF_ERR_SKIPPED;
     }
     region_release(region);
     return status;

@@ -179,6 +179,12 @@ static void write_instant(struct drain *drain, enum op_kind kind, const prof_imp
         *last = (struct last_value){drain->encoder.pen.ticks, bits, kind};
 }
 
+static void write_switch(struct drain *drain, enum op_kind kind, uint64_t ticks) {
+    uint64_t *latest = kind == OP_PAUSE ? &drain->pause_ticks : &drain->resume_ticks;
+    write_op(drain, kind, 0, ticks, 0, 0);
+    *latest = max_u64(*latest, drain->encoder.pen.ticks - drain->encoder.origin + 1);
+}
+
 /* Handles the event at the view's tail, of whatever kind. */
 static void drain_event(struct drain *drain, struct ring_view *view) {
     const uint32_t position = view->tail;
@@ -226,7 +232,7 @@ static void drain_event(struct drain *drain, struct ring_view *view) {
         break;
     case RECORD_PAUSE:
     case RECORD_RESUME:
-        write_op(drain, kind == RECORD_PAUSE ? OP_PAUSE : OP_RESUME, 0, record->ticks, 0, 0);
+        write_switch(drain, kind == RECORD_PAUSE ? OP_PAUSE : OP_RESUME, record->ticks);
         break;
     default:
         break;

@@ -25,6 +25,7 @@ struct drain {
     uint32_t max_records; /* of a chunk */
     uint64_t horizon;     /* ticks from the origin; a chunk with an earlier op is flagged late */
     uint64_t emitted;     /* the events of all chunks so far, stored or lost */
+    uint64_t pause_ticks, resume_ticks; /* as in a sync record */
 
     struct stream *stream;                 /* of the chunk in hand */
     uint64_t unreported[LOSS_CAUSE_COUNT]; /* its losses that have no op yet */

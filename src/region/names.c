@@ -33,6 +33,7 @@ static void keep(struct region *box, uint32_t serial, struct definition *definit
         entry.checksum = entry_checksum(&entry, bytes);
         put_bytes(put_bytes(region_at(box, box->layout.names_offset + at), &entry, sizeof entry),
                   bytes, entry.size);
+        FETCH_ADD(&box->names_written, 1);
     }
     STORE_RELEASE(&definition->boxed, serial);
 }
@@ -71,8 +72,10 @@ static void restore(struct definitions *all, const struct name_entry *entry, con
     }
 }
 
-INTERNAL void names_recover(struct definitions *definitions, const uint8_t *area, uint64_t size) {
+INTERNAL uint64_t names_recover(struct definitions *definitions, const uint8_t *area,
+                                uint64_t size) {
     struct name_entry entry;
+    uint64_t count = 0;
     for (uint64_t at = 0; at + sizeof entry <= size;) {
         const char *bytes = (const char *)area + at + sizeof entry;
         memcpy(&entry, area + at, sizeof entry);
@@ -80,8 +83,10 @@ INTERNAL void names_recover(struct definitions *definitions, const uint8_t *area
             entry.checksum == entry_checksum(&entry, bytes)) {
             restore(definitions, &entry, bytes);
             at += entry_size(&entry);
+            count++;
         } else {
             at += ENTRY_STEP;
         }
     }
+    return count;
 }

@@ -13,7 +13,9 @@
 INTERNAL void names_keep(struct region *box, uint32_t serial, struct definitions *definitions,
                          uint32_t site);
 
-/* Fills zeroed definitions with whatever is sound in a box's area of names. */
-INTERNAL void names_recover(struct definitions *definitions, const uint8_t *area, uint64_t size);
+/* Fills zeroed definitions with whatever is sound in a box's area of names. Returns how many
+ * entries that is. */
+INTERNAL uint64_t names_recover(struct definitions *definitions, const uint8_t *area,
+                                uint64_t size);
 
 #endif

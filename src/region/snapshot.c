@@ -29,11 +29,10 @@ static void copy_ring(struct snapshot *snapshot, const struct region *box, uint3
     const prof_impl_record *from = (const void *)((const uint8_t *)box + place.records_offset);
     prof_impl_record *to = (void *)(snapshot->memory + place.records_offset);
     struct ring_copy *copy = &snapshot->rings[index];
-    uint32_t state;
     uint32_t count;
     copy->generation = LOAD_ACQUIRE(&ring->generation);
-    state = LOAD_ACQUIRE(&ring->state);
-    copy->usable = state != RING_FREE;
+    copy->seems_free = LOAD_ACQUIRE(&ring->state) == RING_FREE;
+    copy->usable = !copy->seems_free || LOAD_ACQUIRE(&box->claimed[index / 32]) >> index % 32 & 1;
     if (!copy->usable)
         return;
     copy->view = ring_look(ring, to, place.capacity);
@@ -55,8 +54,9 @@ static bool load_bookmark(struct snapshot *snapshot, const struct region *box, u
     found = bookmark_load(box, layout_place(&snapshot->layout, index), copy->generation,
                           snapshot->commit.number, &mark, &copy->stream);
     view->tail = (uint32_t)mark.tail;
-    /* In the first two cases the history has all that was copied. */
-    if (mark.finished || LOAD_ACQUIRE(&box->rings[index].generation) != copy->generation) {
+    /* It is being claimed; or else the history has all that was copied. */
+    if ((copy->seems_free && !found && !view->head) || mark.finished ||
+        LOAD_ACQUIRE(&box->rings[index].generation) != copy->generation) {
         copy->usable = false;
     } else if (view->tail - copy->copied_from > view->head - copy->copied_from) {
         copy->usable = false;
@@ -130,6 +130,7 @@ static bool copy_history(struct snapshot *snapshot, const struct region *box, ui
 INTERNAL prof_status snapshot_take(struct snapshot *snapshot, const struct os_view *box,
                                    uint64_t recent_ns, const char **why) {
     const struct region *region = box->memory;
+    uint64_t names_written;
     *why = check_identity(snapshot, box);
     if (*why)
         return PROF_ERR_NOT_A_BOX;
@@ -148,9 +149,10 @@ INTERNAL prof_status snapshot_take(struct snapshot *snapshot, const struct os_vi
             break;
     }
     snapshot->ringless = LOAD_ACQUIRE(&region->ringless);
-    names_recover(&snapshot->definitions,
-                  (const uint8_t *)box->memory + snapshot->layout.names_offset,
-                  snapshot->identity.sizes.names_bytes);
+    names_written = LOAD_ACQUIRE(&region->names_written);
+    snapshot->damaged |= names_recover(&snapshot->definitions,
+                                       (const uint8_t *)box->memory + snapshot->layout.names_offset,
+                                       snapshot->identity.sizes.names_bytes) < names_written;
     return PROF_OK;
 }
 

@@ -8,6 +8,7 @@
 
 struct ring_copy {
     bool usable;
+    bool seems_free; /* by its state, which may be a scribble */
     uint32_t generation;
     uint32_t copied_from; /* the position of the first record that was copied */
     uint32_t tid;

@@ -31,6 +31,7 @@ struct triggers {
     uint64_t not_before_ns; /* the end of the cooldown; UINT64_MAX once the quota is used */
     uint32_t state;         /* of `pending` */
     struct trigger pending;
+    uint64_t skipped_hitches, worst_skipped_ns; /* in a cooldown, or past the quota */
     uint32_t dump_signalled;
     uint32_t pause_wish;
     struct beacon beacon;

@@ -91,12 +91,13 @@ static prof_status find_box(struct session *session, const struct log *log, cons
     const char *folder = query->folder;
     char usual[OS_PATH_MAX];
     char found[OS_PATH_MAX];
-    (void)log;
     if (!query->path || !query->size)
         return PROF_ERR_INVALID;
     query->path[0] = '\0';
     if (!folder && session && session->settings.box_folder[0])
         folder = session->settings.box_folder;
+    if (!folder && !session && settings_box_folder(environment_for(NULL), usual, log))
+        folder = usual;
     if (!folder && os_memory_folder(usual, false) == 0)
         folder = usual;
     if (!folder || !boxes_find_previous(found, folder))

@@ -5,7 +5,6 @@
 #include "hooks.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* A dump holds `use_lock` alone, so that a stop can get at the session to cut a wait short. Setting
  * `session` takes `lock`; clearing it takes both, in the order here. */
@@ -14,11 +13,11 @@ static struct {
     struct os_lock lock;
     struct session *session;
     bool adoptable; /* the environment started it, and the program has not called prof_start */
-    bool watching_forks, watching_exit;
+    bool watching_forks, watching_exit, exited;
     struct host host;
 } control;
 
-static const char *const *environment_for(const prof_config *config) {
+INTERNAL const char *const *environment_for(const prof_config *config) {
     static const char *const none[] = {NULL};
 #ifdef PROF_NO_ENVIRONMENT
     (void)config;
@@ -74,7 +73,7 @@ INTERNAL prof_status control_with_session(prof_status (*work)(struct session *se
     return end_call(&call, status);
 }
 
-static prof_status stop(void) {
+static prof_status stop(bool keep_box) {
     prof_status status = PROF_ERR_NOT_STARTED;
     struct call call;
     if (!begin_call(&call))
@@ -88,7 +87,7 @@ static prof_status stop(void) {
     if (control.session) {
         struct session *session = control.session;
         control.session = NULL;
-        status = session_stop(session);
+        status = session_stop(session, keep_box);
         hooks_set(NULL);
     }
     os_unlock(&control.lock);
@@ -96,9 +95,11 @@ static prof_status stop(void) {
     return end_call(&call, status);
 }
 
-/* Not prof_stop, which may be another module's. */
-static void stop_at_exit(void) {
-    (void)stop();
+/* Not prof_stop, which may be another module's. A crash handler or a fatal error may end in exit.
+ */
+static void stop_at_exit(int status) {
+    control.exited = true;
+    (void)stop(status != 0);
 }
 
 /* The library's threads do not exist in the child, so its copy of the session is left as it is. No
@@ -125,7 +126,7 @@ static prof_status start_anew(const prof_config *config) {
     host->log = hooks_log(config->log_level ? config->log_level : PROF_LOG_WARN);
     host->tell_dumped = hooks_tell_dumped;
     hooks_set(config);
-    control.watching_exit = control.watching_exit || atexit(stop_at_exit) == 0;
+    control.watching_exit = control.watching_exit || os_on_exit(stop_at_exit) == 0;
     if (!control.watching_exit || !watch_forks()) {
         status = PROF_ERR_NO_MEMORY;
         log_say(&host->log, PROF_LOG_ERROR, "cannot start: no room for fork and exit handlers");
@@ -173,7 +174,7 @@ prof_status prof_start(const prof_config *config) {
 }
 
 prof_status prof_stop(void) {
-    return stop();
+    return stop(false);
 }
 
 /* `change` returns whether it was possible. */
@@ -244,6 +245,8 @@ __attribute__((constructor(101))) static void at_load(void) {
 
 /* A module that holds the library may be unloaded: none of its code may run afterwards. */
 __attribute__((destructor(101))) static void at_unload(void) {
-    stop_at_exit();
+    if (os_copy_is_permanent() && !control.exited)
+        return; /* The exit handler comes later, and knows the status. */
+    stop_at_exit(0);
     recorder_unload();
 }

@@ -11,4 +11,7 @@ INTERNAL prof_status control_with_session(prof_status (*work)(struct session *se
                                                               const void *argument),
                                           const void *argument);
 
+/* The variables that count. `config` may be NULL. */
+INTERNAL const char *const *environment_for(const prof_config *config);
+
 #endif

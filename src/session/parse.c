@@ -118,6 +118,7 @@ INTERNAL bool parse_duration(struct text text, uint64_t *ns) {
         {"us usec \xc2\xb5s \xce\xbcs", MICROSECOND}, /* the micro sign, and Greek mu */
         {"ms msec millisecond milliseconds", MILLISECOND},
         {"s sec secs second seconds", SECOND},
-        {"min mins minute minutes", 60 * SECOND}};
+        {"min mins minute minutes", 60 * SECOND},
+        {"h hr hour hours", 3600 * SECOND}};
     return parse_quantity(text, units, COUNT_OF(units), 0, ns);
 }

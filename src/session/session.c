@@ -4,7 +4,6 @@
 #include "../record/recorder.h"
 #include "../record/trigger.h"
 #include "../region/names.h"
-#include "places.h"
 
 #include <inttypes.h>
 
@@ -104,11 +103,11 @@ static prof_status open_output(struct session *session, const char *const *envir
     struct settings *settings = &session->settings;
     struct host *host = session->host;
     prof_status status;
-    places_prepare_output(settings, environment, host->environment_outputs, &host->log);
+    places_prepare_output(settings, environment, &host->outputs, &host->log);
     status =
         output_open(&session->collector.store.output, settings->output, &session->region->identity,
                     recorder_definitions(), &session->allocator, &host->log);
-    host->environment_outputs += status == PROF_OK && settings->output_is_from_environment;
+    host->outputs.count += status == PROF_OK && settings->output_is_from_environment;
     return status;
 }
 
@@ -141,7 +140,7 @@ INTERNAL void session_expect_stop(struct session *session) {
 }
 
 /* Undoes as much as set_up did. */
-static prof_status take_down(struct session *session, bool release_region) {
+static prof_status take_down(struct session *session, bool release_region, bool keep_box) {
     const struct allocator allocator = session->allocator;
     struct store *store = &session->collector.store;
     prof_status status;
@@ -154,7 +153,8 @@ static prof_status take_down(struct session *session, bool release_region) {
     give_back_signals(session);
     if (session->region) {
         collector_close(&session->collector, &allocator);
-        region_shrink(session->region, session->box_path);
+        if (!keep_box || !session->region->is_box)
+            region_shrink(session->region, session->box_path);
         if (release_region)
             region_release(session->region);
     }
@@ -178,7 +178,7 @@ INTERNAL prof_status session_start(struct session **started, const prof_config *
     if (status == PROF_OK)
         status = set_up(session, environment);
     if (status != PROF_OK) {
-        take_down(session, true);
+        take_down(session, true, false);
         return status;
     }
     log_say(&host->log, PROF_LOG_INFO, "recording on the %s clock%s%s%s%s",
@@ -190,8 +190,8 @@ INTERNAL prof_status session_start(struct session **started, const prof_config *
     return PROF_OK;
 }
 
-INTERNAL prof_status session_stop(struct session *session) {
-    return take_down(session, recorder_stop());
+INTERNAL prof_status session_stop(struct session *session, bool keep_box) {
+    return take_down(session, recorder_stop(), keep_box);
 }
 
 INTERNAL void session_after_fork(struct session *session) {

@@ -3,13 +3,13 @@
 #define PROF_SESSION_SESSION_H
 
 #include "../collect/dumper.h"
-#include "settings.h"
+#include "places.h"
 
 /* What a session gets from the process, which outlives it. */
 struct host {
     struct log log; /* gets its level from the settings */
     void (*tell_dumped)(const char *path, const char *reason);
-    unsigned environment_outputs; /* how many recordings have streamed to PROF_OUTPUT */
+    struct earlier_outputs outputs;
 };
 
 struct session {
@@ -30,7 +30,7 @@ INTERNAL prof_status session_start(struct session **started, const prof_config *
 /* Lets a dump that waits for a stalled output finish, ahead of session_stop. */
 INTERNAL void session_expect_stop(struct session *session);
 /* Stops it and frees it, whatever the result. */
-INTERNAL prof_status session_stop(struct session *session);
+INTERNAL prof_status session_stop(struct session *session, bool keep_box);
 /* In a forked child: lets go of what is the parent's. */
 INTERNAL void session_after_fork(struct session *session);
 

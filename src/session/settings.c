@@ -102,6 +102,16 @@ static bool read_output(struct settings *settings, const prof_config *config,
     return false;
 }
 
+static bool read_dump_folder(struct settings *settings, const prof_config *config,
+                             const char *const *environment, const struct log *log) {
+    const struct text variable = variable_in(environment, "PROF_DUMP_DIR");
+    if (!parse_boolean(variable, &(bool){false}))
+        return read_path(settings->dump_folder, "PROF_DUMP_DIR", variable, config->dump_dir, log);
+    refuse_variable(log, "PROF_DUMP_DIR", variable,
+                    "a folder, such as dumps; it switches nothing on or off");
+    return false;
+}
+
 static bool read_blackbox(struct settings *settings, const prof_config *config,
                           const char *const *environment, const struct log *log) {
     struct text variable = variable_in(environment, "PROF_BLACKBOX");
@@ -195,8 +205,7 @@ INTERNAL prof_status settings_resolve(struct settings *settings, const prof_conf
     valid &= read_start(environment, log, &(bool){false});
     valid &= read_output(settings, config, environment, log);
     valid &= read_blackbox(settings, config, environment, log);
-    valid &= read_path(settings->dump_folder, "PROF_DUMP_DIR",
-                       variable_in(environment, "PROF_DUMP_DIR"), config->dump_dir, log);
+    valid &= read_dump_folder(settings, config, environment, log);
     if (!valid)
         return PROF_ERR_INVALID;
 
@@ -220,6 +229,13 @@ INTERNAL prof_log_level settings_log_level(const char *const *environment) {
     return rule_parse(SETTING_LOG, variable_in(environment, "PROF_LOG"), &level)
                ? (prof_log_level)level
                : PROF_LOG_WARN;
+}
+
+INTERNAL bool settings_box_folder(const char *const *environment, char folder[OS_PATH_MAX],
+                                  const struct log *log) {
+    const struct text variable = variable_in(environment, "PROF_BLACKBOX");
+    return variable.size && !parse_boolean(variable, &(bool){false}) &&
+           read_path(folder, "PROF_BLACKBOX", variable, NULL, log);
 }
 
 INTERNAL bool settings_ask_for_start(const char *const *environment, const struct log *log) {

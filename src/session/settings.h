@@ -34,6 +34,9 @@ INTERNAL prof_status settings_resolve(struct settings *settings, const prof_conf
 
 /* The level that PROF_LOG gives, or the default. */
 INTERNAL prof_log_level settings_log_level(const char *const *environment);
+/* Whether PROF_BLACKBOX names a folder. */
+INTERNAL bool settings_box_folder(const char *const *environment, char folder[OS_PATH_MAX],
+                                  const struct log *log);
 /* Whether PROF_START or PROF_OUTPUT asks for a start before main. */
 INTERNAL bool settings_ask_for_start(const char *const *environment, const struct log *log);
 

@@ -29,6 +29,14 @@ INTERNAL int os_make_absolute(char path[OS_PATH_MAX]) {
 }
 
 INTERNAL int os_folder_make(const char *path, bool is_private) {
+    char parent[OS_PATH_MAX];
+    (void)snprintf(parent, sizeof parent, "%s", path);
+    for (char *slash = parent;
+         *slash && (slash = strchr(slash + 1, '/')) && slash[strspn(slash, "/")];) {
+        *slash = '\0';
+        (void)mkdir(parent, 0777); /* The last one says what is wrong. */
+        *slash = '/';
+    }
     return mkdir(path, is_private ? 0700 : 0777) != 0 && errno != EEXIST ? errno : 0;
 }
 

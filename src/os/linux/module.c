@@ -1,8 +1,10 @@
-/* Linux: finds other copies of the library in the process. Each has an ELF note that points to its
- * flag, since a copy's symbols need not be visible. */
+/* Linux: the module that has this copy of the library, and other copies in the process. Each has an
+ * ELF note that points to its flag, since a copy's symbols need not be visible. */
 #include "../os.h"
 
+#include <errno.h>
 #include <link.h>
+#include <stdlib.h>
 
 #define NOTE_NAME "libprof"
 
@@ -29,21 +31,40 @@ static const uint32_t *flag_in_notes(const char *at, const char *end) {
     return NULL;
 }
 
+static struct {
+    bool is_permanent;
+    void (*at_exit)(int status);
+} own_module;
+
+static bool is_marked_nodelete(const void *dynamic_section) {
+    for (const ElfW(Dyn) *entry = dynamic_section; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_FLAGS_1)
+            return entry->d_un.d_val & DF_1_NODELETE;
+    return false;
+}
+
 static int look_at_module(struct dl_phdr_info *module, size_t size, void *user) {
     struct os_copies *copies = user;
-    const char *name = module->dlpi_name && *module->dlpi_name ? module->dlpi_name : "the program";
+    const bool is_program = !module->dlpi_name || !*module->dlpi_name;
+    const char *name = is_program ? "the program" : module->dlpi_name;
+    const void *dynamic_section = NULL;
+    const uint32_t *flag = NULL;
     (void)size;
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers */
         const char *start = (const char *)(module->dlpi_addr + segment->p_vaddr);
-        const uint32_t *flag = segment->p_type == PT_NOTE && segment->p_align == 4
-                                   ? flag_in_notes(start, start + segment->p_memsz)
-                                   : NULL;
-        if (flag == &prof_impl_copy_is_active)
-            copies->own = name;
-        else if (flag && *flag)
-            copies->other = name;
+        if (segment->p_type == PT_DYNAMIC)
+            dynamic_section = start;
+        if (!flag && segment->p_type == PT_NOTE && segment->p_align == 4)
+            flag = flag_in_notes(start, start + segment->p_memsz);
+    }
+    if (flag == &prof_impl_copy_is_active) {
+        copies->own = name;
+        own_module.is_permanent =
+            is_program || (dynamic_section && is_marked_nodelete(dynamic_section));
+    } else if (flag && *flag) {
+        copies->other = name;
     }
     return 0;
 }
@@ -53,4 +74,29 @@ INTERNAL struct os_copies os_announce_copy(void) {
     prof_impl_copy_is_active = 1;
     (void)dl_iterate_phdr(look_at_module, &copies);
     return copies;
+}
+
+INTERNAL bool os_copy_is_permanent(void) {
+    return own_module.is_permanent;
+}
+
+static void exit_without_status(void) {
+    own_module.at_exit(0);
+}
+
+#ifdef __GLIBC__
+static void exit_with_status(int status, void *unused) {
+    (void)unused;
+    own_module.at_exit(status);
+}
+#endif
+
+/* Only on_exit tells the status, but unlike atexit it would call into a module that is gone. */
+INTERNAL int os_on_exit(void (*at_exit)(int status)) {
+    own_module.at_exit = at_exit;
+#ifdef __GLIBC__
+    if (own_module.is_permanent)
+        return on_exit(exit_with_status, NULL) ? ENOMEM : 0;
+#endif
+    return atexit(exit_without_status) ? ENOMEM : 0;
 }
