@@ -16,7 +16,7 @@ add_library(internals STATIC ${internal_sources} ../src/cli/durations.c ../src/c
 target_compile_definitions(internals PRIVATE PROF_ZSTD=1 PUBLIC PROF_NO_INLINE)
 target_link_libraries(internals PUBLIC prof_deps::zstd Threads::Threads m)
 
-add_library(support OBJECT support.c)
+add_library(support OBJECT support.c transcript.c)
 target_include_directories(support PUBLIC ../include)
 target_compile_definitions(support PRIVATE PROF_NO_INLINE)
 target_link_libraries(support PUBLIC prof_deps::cmocka prof_deps::jansson Threads::Threads m)
@@ -34,8 +34,8 @@ function(prof_test source)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-foreach(name blackbox command dump environment events fork golden interruptions lifetimes limits
-    pairing plugins recovery session threads)
+foreach(name blackbox command details dump environment events fibers filters fork golden gpu
+    interruptions jobs lifetimes limits overlay pairing plugins recovery session threads)
   prof_test(test_${name}.c prof::prof prof::read)
 endforeach()
 prof_test(test_cpp.cpp prof::prof prof::read)

@@ -21,7 +21,7 @@ static void *worker(void *unused) {
     return unused;
 }
 
-/* One of every kind of event. */
+/* Every kind of event but those of engine.c. */
 static int everything(void) {
     char too_long[5000];
     pthread_t thread;
@@ -40,7 +40,7 @@ static int everything(void) {
     PROF_COUNTER("real", 0.1);
     PROF_COUNTER("not a number", NAN);
     PROF_MARK("r\xc3\xa9sum\xc3\xa9 \"\x1b\xff\"");
-    { PROF_BLOCK_NAMED(too_long); }
+    prof_end(prof_begin(prof_define(too_long, NULL, 0, NULL, 0)));
     {
         PROF_BLOCK("has an extra end");
         PROF_END();

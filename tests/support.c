@@ -3,7 +3,6 @@
 
 #include <ftw.h>
 #include <glob.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -13,7 +12,7 @@
 
 static struct {
     char folder[32];
-    struct bytes memory, documents; /* pointers to free */
+    struct bytes memory, documents, readers; /* pointers to free */
     pthread_mutex_t log_mutex;
     char log[16384];
 } test = {.log_mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -40,6 +39,8 @@ static void *pop_pointer(struct bytes *pointers) {
 int tear_down_test(void **state) {
     (void)state;
     prof_stop();
+    while (test.readers.size)
+        prof_reader_close(pop_pointer(&test.readers));
     while (test.memory.size)
         free(pop_pointer(&test.memory));
     while (test.documents.size)
@@ -121,6 +122,10 @@ void join(pthread_t thread) {
     assert_int_equal(pthread_join(thread, NULL), 0);
 }
 
+void on_another_thread(void *(*run)(void *), void *argument) {
+    join(spawn(run, argument));
+}
+
 void record_noise(int count) {
     uint64_t seed = 1;
     for (int i = 0; i < count; i++)
@@ -177,14 +182,14 @@ struct thread_check {
 };
 
 static void check_event(const prof_event *event, struct thread_check *thread) {
-    if (event->kind == PROF_EVENT_END) {
+    if (event->kind == PROF_EVENT_END || event->kind == PROF_EVENT_SUSPEND) {
         assert_true(thread->depth-- > 0);
-        assert_true(event->self_ns <= event->duration_ns);
+        assert_true(event->self_ns + event->detail->waiting_ns <= event->duration_ns);
         if (event->cause == PROF_CAUSE_NONE)
             assert_int_equal(event->begin_ns + event->duration_ns, event->time_ns);
     }
     assert_int_equal(event->depth, thread->depth);
-    thread->depth += event->kind == PROF_EVENT_BEGIN;
+    thread->depth += event->kind == PROF_EVENT_BEGIN || event->kind == PROF_EVENT_CONTINUE;
     if (!event->carried) {
         assert_true(event->time_ns >= thread->ns);
         thread->ns = event->time_ns;
@@ -211,53 +216,28 @@ struct summary summarize(struct bytes capture) {
     }
     assert_ok(prof_reader_status(reader));
     assert_int_equal(summary.kinds[PROF_EVENT_BEGIN], summary.kinds[PROF_EVENT_END]);
+    assert_int_equal(summary.kinds[PROF_EVENT_SUSPEND], summary.kinds[PROF_EVENT_CONTINUE]);
+    assert_int_equal(summary.kinds[PROF_EVENT_WAIT_BEGIN], summary.kinds[PROF_EVENT_WAIT_END]);
+    assert_int_equal(summary.kinds[PROF_EVENT_LOCK_ACQUIRE],
+                     summary.kinds[PROF_EVENT_LOCK_RELEASE]);
     summary.capture = *prof_reader_capture(reader);
     prof_reader_close(reader);
     free(checks.data);
     return summary;
 }
 
-static void print_word(FILE *out, const prof_event *event, const char *name) {
-    static const char *const causes[PROF_CAUSE_UNKNOWN + 1] = {
-        "", "open", "cut", "left", "full", "nested", "limit", "ringless", "missing", "unknown"};
-    const prof_number value = event->value;
-    if (event->kind == PROF_EVENT_BEGIN)
-        (void)fprintf(out, "%s{", name);
-    else if (event->kind == PROF_EVENT_END)
-        (void)fprintf(out, "}%s", causes[event->cause]);
-    else if (event->kind == PROF_EVENT_MARK)
-        (void)fprintf(out, "!%s", name);
-    else if (event->kind == PROF_EVENT_COUNTER && value.type == PROF_NUMBER_INT)
-        (void)fprintf(out, "%s=%" PRId64, name, value.as.i);
-    else if (event->kind == PROF_EVENT_COUNTER && value.type == PROF_NUMBER_UINT)
-        (void)fprintf(out, "%s=%" PRIu64 "u", name, value.as.u);
-    else if (event->kind == PROF_EVENT_COUNTER)
-        (void)fprintf(out, "%s=%.17gd", name, value.as.d);
-    else if (event->kind == PROF_EVENT_FRAME)
-        (void)fprintf(out, "frame%s%s", event->cause ? ":" : "", causes[event->cause]);
-    else if (event->kind == PROF_EVENT_LOSS)
-        (void)fprintf(out, "lost:%" PRIu64 ":%s", value.as.u, causes[event->cause]);
-    else if (event->kind == PROF_EVENT_STRAY_END)
-        (void)fprintf(out, "stray%s%s", *name ? ":" : "", name);
-    else
-        (void)fputs(event->kind == PROF_EVENT_PAUSE ? "pause" : "resume", out);
-}
-
-const char *transcript(struct bytes capture) {
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    prof_reader *reader;
-    assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
-    for (const prof_event *event; (event = prof_reader_next(reader));) {
-        const prof_site *site = prof_reader_site(reader, event->site);
-        (void)fprintf(out, "%s%s", ftell(out) ? " " : "", event->carried ? "^" : "");
-        print_word(out, event, site ? site->name : "");
-    }
-    assert_ok(prof_reader_status(reader));
-    prof_reader_close(reader);
-    assert_int_equal(fclose(out), 0);
-    return until_teardown(text);
+struct found find_event(struct bytes capture, prof_event_kind kind, const char *name) {
+    struct found found = {0};
+    assert_ok(prof_reader_open_memory(&found.reader, capture.data, capture.size, NULL));
+    assert_true(append_bytes(&test.readers, &found.reader, sizeof(void *)));
+    do {
+        found.event = prof_reader_next(found.reader);
+        assert_true(found.event);
+        found.site = prof_reader_site(found.reader, found.event->site);
+    } while (found.event->kind != kind ||
+             (name ? !found.site || strcmp(found.site->name, name) != 0 : found.site != NULL));
+    found.detail = found.event->detail;
+    return found;
 }
 
 struct result shell(const char *command) {

@@ -61,6 +61,8 @@ const char *logged(void);
 void log_to_test(void *user, prof_log_level level, const char *message);
 pthread_t spawn(void *(*run)(void *), void *argument);
 void join(pthread_t thread);
+/* Runs a function on a thread of its own, to its end. */
+void on_another_thread(void *(*run)(void *), void *argument);
 /* Counters that do not compress. */
 void record_noise(int count);
 
@@ -79,7 +81,7 @@ void write_whole_file(const char *path, const void *data, size_t size);
 
 struct summary {
     prof_capture capture; /* without its texts */
-    uint64_t kinds[PROF_EVENT_STRAY_END + 1];
+    uint64_t kinds[PROF_EVENT_MISUSE + 1];
     uint64_t ends[PROF_CAUSE_UNKNOWN + 1];
     uint64_t frames[PROF_CAUSE_UNKNOWN + 1];
     uint64_t lost[PROF_CAUSE_UNKNOWN + 1];
@@ -90,8 +92,20 @@ struct summary summarize(struct bytes capture);
 
 /* The events as words: "a{" and "}" for a block, with its cause after the "}" if it is not whole;
  * "!mark", "counter=1", "frame", "pause", "resume", "lost:2", "stray" or "stray:block". A "^"
- * before a word means carried. */
+ * before a word means carried. A fiber's block is suspended by "..}" and goes on with "a{..".
+ * Arguments follow as "@key=1", and the block at an event's other end as "<name". transcript.c has
+ * the words of the other kinds. */
 const char *transcript(struct bytes capture);
+
+/* The first event of a kind at a site of this name, or at none if that is NULL, with the reader
+ * left there. Both last until the teardown. */
+struct found {
+    prof_reader *reader;
+    const prof_event *event;
+    const prof_detail *detail;
+    const prof_site *site;
+};
+struct found find_event(struct bytes capture, prof_event_kind kind, const char *name);
 
 /* ---- Programs ---- */
 

@@ -4,7 +4,8 @@
  *   v1-wrapped.prof  PROF_START=1 PROF_HISTORY=64K PROF_OVERFLOW=wait subject wrap
  *   v1-death.prof    PROF_START=1 PROF_BLACKBOX=. subject die; prof recover . -o v1-death.prof
  *   v1-future.prof   written from docs/format.md, as a format 2 that format 1 readers may read: it
- *                    has a chunk kind, a column, an event kind and trailing fields that are unknown
+ *                    has a chunk kind, a column, an event kind and trailing fields that are
+ * unknown. Zeros come before those, as the optional fields that the format may yet gain.
  */
 #include "support.h"
 

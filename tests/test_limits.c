@@ -39,15 +39,15 @@ TEST(scoped_blocks_past_the_depth_limit_are_lost_and_the_rest_pair) {
     assert_int_equal(summary.lost[PROF_CAUSE_LIMIT], 4 * MAX_DEPTH);
 }
 
-TEST(a_name_is_kept_whole_or_its_events_are_lost) {
+TEST(the_name_of_a_site_is_kept_whole_or_its_events_are_lost) {
     char *name = formatted("%*s", MAX_NAME + 1, "");
     start();
-    { PROF_BLOCK_NAMED(name + 1); }
-    { PROF_BLOCK_NAMED(name); }
-    { PROF_BLOCK_NAMED(NULL); }
-    { PROF_BLOCK_NAMED(""); }
+    prof_end(prof_begin(prof_define(name + 1, NULL, 0, NULL, 0)));
+    prof_end(prof_begin(prof_define(name, NULL, 0, NULL, 0)));
+    prof_end(prof_begin(prof_define(NULL, NULL, 0, NULL, 0)));
+    prof_end(prof_begin(prof_define("", NULL, 0, NULL, 0)));
     assert_string_equal(transcript(dump()),
-                        formatted("%s{ } (null){ } { } lost:2:limit", name + 1));
+                        formatted("%s{ } misuse:null (null){ } { } lost:2:limit", name + 1));
 }
 
 TEST(a_long_thread_name_is_cut_between_characters) {
@@ -100,13 +100,13 @@ TEST(threads_past_the_pool_have_their_events_counted) {
 }
 
 /* The last two use up the process's sites. */
-TEST(run_time_names_cannot_crowd_out_other_sites) {
+TEST(sites_defined_at_run_time_cannot_crowd_out_the_macros) {
     struct summary summary;
     start();
     for (int i = 0; i < MAX_RUN_TIME_NAMES + 1000; i++) {
         char name[16];
         (void)snprintf(name, sizeof name, "%d", i);
-        PROF_BLOCK_NAMED(name);
+        prof_end(prof_begin(prof_define(name, NULL, 0, NULL, 0)));
     }
     PROF_MARK("still fits");
     summary = summarize(dump());
@@ -123,7 +123,7 @@ TEST(sites_past_the_limit_are_lost_and_the_blocks_around_them_pair) {
     PROF_BEGIN("around");
     for (uint32_t line = 0; line < MAX_SITES; line++) {
         char name[32];
-        prof_impl_site site = {name, "generated.c", line, 0};
+        prof_impl_site site = {.name = name, .file = "generated.c", .line = line};
         (void)snprintf(name, sizeof name, "function_%u", line);
         prof_impl_event(&site, PROF_IMPL_BEGIN, 0);
         PROF_END();
@@ -140,9 +140,9 @@ TEST(sites_past_the_limit_are_lost_and_the_blocks_around_them_pair) {
 
 RUN_TESTS(CASE(bare_blocks_past_the_depth_limit_are_lost_and_the_rest_pair),
           CASE(scoped_blocks_past_the_depth_limit_are_lost_and_the_rest_pair),
-          CASE(a_name_is_kept_whole_or_its_events_are_lost),
+          CASE(the_name_of_a_site_is_kept_whole_or_its_events_are_lost),
           CASE(a_long_thread_name_is_cut_between_characters),
           CASE(more_than_a_thousand_live_threads_fit_by_default),
           CASE(threads_past_the_pool_have_their_events_counted),
-          CASE(run_time_names_cannot_crowd_out_other_sites),
+          CASE(sites_defined_at_run_time_cannot_crowd_out_the_macros),
           CASE(sites_past_the_limit_are_lost_and_the_blocks_around_them_pair))

@@ -4,6 +4,7 @@
 
 #include "../src/collect/dump.h"
 #include "../src/record/recorder.h"
+#include "../src/record/site.h"
 
 #define STEPS 20000
 #define DEEPEST 40
@@ -92,20 +93,20 @@ static struct bytes run_program(struct model *model, uint64_t seed, bool wait) {
     const struct clock clock = {"steps", false, read_step, read_step, read_step};
     struct collector *collector = until_teardown(calloc(1, sizeof *collector));
     struct region *region;
-    struct dump_request request = {collector, recorder_definitions(),
+    struct dump_request request = {collector, site_definitions(),
                                    &heap,     &(struct log){PROF_LOG_WARN, log_to_test, NULL},
                                    0,         NULL};
     /* Until the collector starts, drops are certain. */
     const uint64_t collector_step = wait ? 1 : 1000;
     struct bytes capture = {0};
     step = 0;
-    assert_int_equal(
-        region_create(&region, &(struct sizes){MIN_RING_BYTES, 64 * KIB, 8 * MIB, 0}, clock, NULL),
-        0);
+    assert_int_equal(region_create(&region, &(struct sizes){MIN_RING_BYTES, 64 * KIB, 8 * MIB, 0},
+                                   clock, "", NULL),
+                     0);
     region->wait = wait;
     assert_int_equal(recorder_load(), 0);
-    assert_true(collector_open(collector, region, MILLISECOND, SECOND, &heap));
-    recorder_start(region, false);
+    assert_true(collector_open(collector, region, site_definitions(), MILLISECOND, SECOND, &heap));
+    recorder_start(region, false, text_of(""));
     while (FETCH_ADD(&step, 1) < STEPS) {
         if (step == collector_step)
             assert_int_equal(collector_start(collector), 0);

@@ -11,95 +11,131 @@
 /* Not sizeof: clang warns of a static function that is named only there. */
 #define PROF_IMPL_UNEVALUATED(expression) ((void)((0) && ((void)(expression), 0)))
 
-static inline const char *prof_impl_check_text(const char *prof_text) {
-    return prof_text;
-}
+#define PROF_IMPL_SIZE(name, category, color) \
+    (sizeof(name) + sizeof(category) + sizeof((color) | 1U))
 
-#define PROF_IMPL_BLOCK(name) PROF_IMPL_CHECK(sizeof(name))
-#define PROF_IMPL_BLOCK_NAMED(text) PROF_IMPL_UNEVALUATED(prof_impl_check_text(text))
-#define PROF_IMPL_EVENT(kind, name) ((void)sizeof(name))
+#define PROF_IMPL_HERE 0
+#define PROF_IMPL_STATEMENT(call, name, category, color) \
+    ((void)PROF_IMPL_SIZE(name, category, color), PROF_IMPL_UNEVALUATED(call))
+#define PROF_IMPL_DECLARE_ID(variable, name, category, color) \
+    const prof_site_id variable = PROF_IMPL_SIZE(name, category, color)
+#define PROF_IMPL_BLOCK(unused, name, category, color) \
+    PROF_IMPL_CHECK(PROF_IMPL_SIZE(name, category, color))
+#define PROF_IMPL_BLOCK_NAMED(text, size, category, color) \
+    PROF_IMPL_STATEMENT(prof_begin_named(0, text, size), "", category, color)
+#define PROF_IMPL_EVENT(kind, name, category, color) ((void)PROF_IMPL_SIZE(name, category, color))
 #define PROF_IMPL_END_INNERMOST() ((void)0)
-#define PROF_IMPL_BEGIN_HANDLE(handle, name) prof_handle handle = {sizeof(name)}
+#define PROF_IMPL_BEGIN_HANDLE(handle, name, category, color) \
+    prof_handle handle = {PROF_IMPL_SIZE(name, category, color)}
 #define PROF_IMPL_END_HANDLE(handle) ((void)(handle).opaque)
 #define PROF_IMPL_FRAME() ((void)0)
-#define PROF_IMPL_COUNTER(name, value) ((void)sizeof(name), PROF_IMPL_UNEVALUATED(+(value)*1))
+#define PROF_IMPL_MUTE() PROF_IMPL_CHECK(1)
+#define PROF_IMPL_NUMBER(kind, name, category, value) \
+    PROF_IMPL_STATEMENT(+(value)*1, name, category, 0)
 
-static inline prof_status prof_start(const prof_config *prof_config_) {
-    (void)prof_config_;
-    return PROF_OK;
-}
+#if defined(__GNUC__)
+#    pragma GCC diagnostic push
+#    pragma GCC diagnostic ignored "-Wunused-parameter"
+#    pragma GCC diagnostic ignored "-Wshadow"
+#    pragma GCC diagnostic ignored "-Waggregate-return"
+#elif defined(_MSC_VER)
+#    pragma warning(push)
+#    pragma warning(disable : 4100 4459)
+#endif
 
-static inline prof_status prof_stop(void) {
-    return PROF_OK;
-}
+/* NOLINTBEGIN(misc-unused-parameters) */
+/* clang-format off */
+#define PROF_IMPL_GIVES(type, call, result) static inline type call { return result; }
+#define PROF_IMPL_SUCCEEDS(call) PROF_IMPL_GIVES(prof_status, call, PROF_OK)
+#define PROF_IMPL_NOTHING(call) static inline void call {}
 
-static inline prof_status prof_pause(void) {
-    return PROF_OK;
-}
+PROF_IMPL_SUCCEEDS(prof_start(const prof_config *config))
+PROF_IMPL_SUCCEEDS(prof_stop(void))
+PROF_IMPL_SUCCEEDS(prof_pause(void))
+PROF_IMPL_SUCCEEDS(prof_resume(void))
+PROF_IMPL_SUCCEEDS(prof_dump(const char *path))
+PROF_IMPL_SUCCEEDS(prof_dump_to(prof_write_fn write, void *user))
+PROF_IMPL_SUCCEEDS(prof_trigger(const char *reason))
+PROF_IMPL_SUCCEEDS(prof_suspend_hitches(void))
+PROF_IMPL_SUCCEEDS(prof_resume_hitches(void))
+PROF_IMPL_SUCCEEDS(prof_open_blocks(prof_block_fn visit, void *user))
+PROF_IMPL_GIVES(prof_status, prof_blackbox_find(const char *folder, char *path, size_t size),
+                PROF_ERR_NOT_FOUND)
+PROF_IMPL_SUCCEEDS(prof_blackbox_recover(const char *box, const char *path))
+PROF_IMPL_SUCCEEDS(prof_blackbox_recover_to(const char *box, prof_write_fn write, void *user))
+PROF_IMPL_SUCCEEDS(prof_thread_name(const char *name))
+PROF_IMPL_SUCCEEDS(prof_thread_group(const char *group, int32_t order, bool hidden))
+PROF_IMPL_SUCCEEDS(prof_metadata(const char *key, const char *value))
+PROF_IMPL_SUCCEEDS(prof_category_enable(const char *category, bool on))
+PROF_IMPL_GIVES(bool, prof_mute(bool mute), false)
+PROF_IMPL_NOTHING(prof_color(uint32_t color))
+PROF_IMPL_GIVES(uint64_t, prof_now(void), 0)
+PROF_IMPL_GIVES(const char *, prof_status_text(prof_status status),
+                status == PROF_OK ? "ok" : "the profiler is compiled out")
 
-static inline prof_status prof_resume(void) {
-    return PROF_OK;
-}
+PROF_IMPL_GIVES(prof_site_id, prof_define(const char *name, const char *file, uint32_t line,
+                                          const char *category, uint32_t color), 1)
+PROF_IMPL_GIVES(prof_site_id, prof_define_counter(const char *name, const char *unit,
+                                                  double minimum), 1)
+static inline prof_handle prof_begin(prof_site_id site) { prof_handle none = {0}; return none; }
+PROF_IMPL_GIVES(prof_handle, prof_begin_named(prof_site_id site, const char *text, size_t size),
+                prof_begin(site))
+PROF_IMPL_NOTHING(prof_end(prof_handle block))
+PROF_IMPL_NOTHING(prof_block_between(prof_site_id site, uint64_t begin_ns, uint64_t end_ns))
+PROF_IMPL_NOTHING(prof_arg_int(prof_site_id site, int64_t value))
+PROF_IMPL_NOTHING(prof_arg_uint(prof_site_id site, uint64_t value))
+PROF_IMPL_NOTHING(prof_arg_double(prof_site_id site, double value))
+PROF_IMPL_NOTHING(prof_arg_text(prof_site_id site, const char *text, size_t size))
+PROF_IMPL_NOTHING(prof_counter_int(prof_site_id site, int64_t value))
+PROF_IMPL_NOTHING(prof_counter_uint(prof_site_id site, uint64_t value))
+PROF_IMPL_NOTHING(prof_counter_double(prof_site_id site, double value))
+PROF_IMPL_NOTHING(prof_mark(prof_site_id site, prof_scope scope))
+PROF_IMPL_NOTHING(prof_message(prof_site_id site, prof_log_level level, const char *text,
+                               size_t size))
+PROF_IMPL_NOTHING(prof_frame(prof_site_id site))
+PROF_IMPL_NOTHING(prof_span_begin(prof_site_id site, uint64_t id, const char *text, size_t size))
+PROF_IMPL_NOTHING(prof_wait_signal(prof_site_id site, uint64_t signal))
+PROF_IMPL_NOTHING(prof_wait_lock(prof_site_id site, const volatile void *lock))
+PROF_IMPL_NOTHING(prof_lock_acquired(prof_site_id site, const volatile void *lock))
 
-static inline prof_status prof_dump(const char *prof_path) {
-    (void)prof_path;
-    return PROF_OK;
-}
+PROF_IMPL_GIVES(uint64_t, prof_new_id(void), 1)
+PROF_IMPL_NOTHING(prof_link_from(uint64_t id))
+PROF_IMPL_NOTHING(prof_link_to(uint64_t id))
+PROF_IMPL_NOTHING(prof_span_end(uint64_t id))
+PROF_IMPL_GIVES(uint64_t, prof_set_activity(uint64_t id, uint64_t parent), 0)
+PROF_IMPL_NOTHING(prof_job(uint64_t signal))
+PROF_IMPL_NOTHING(prof_signal(uint64_t signal))
+PROF_IMPL_NOTHING(prof_wait_end(void))
+PROF_IMPL_NOTHING(prof_lock_released(const volatile void *lock))
+PROF_IMPL_NOTHING(prof_fiber_switch(prof_fiber *from, const prof_fiber *to))
 
-static inline prof_status prof_dump_to(prof_write_fn prof_write, void *prof_user) {
-    (void)prof_write;
-    (void)prof_user;
-    return PROF_OK;
-}
+PROF_IMPL_SUCCEEDS(prof_gpu_queue_init(prof_gpu_queue *queue, const char *name, double ns_per_tick,
+                                       uint32_t valid_bits))
+PROF_IMPL_NOTHING(prof_gpu_calibrate(prof_gpu_queue *queue, uint64_t ticks, uint64_t now_ns))
+PROF_IMPL_NOTHING(prof_gpu_block(const prof_gpu_queue *queue, prof_site_id site,
+                                 uint64_t begin_ticks, uint64_t end_ticks, uint64_t link,
+                                 const prof_gpu_stat *stats, size_t stat_count))
 
-static inline prof_status prof_trigger(const char *prof_reason) {
-    (void)prof_reason;
-    return PROF_OK;
-}
-
-static inline prof_status prof_suspend_hitches(void) {
-    return PROF_OK;
-}
-
-static inline prof_status prof_resume_hitches(void) {
-    return PROF_OK;
-}
-
-static inline prof_status prof_open_blocks(prof_block_fn prof_visit, void *prof_user) {
-    (void)prof_visit;
-    (void)prof_user;
-    return PROF_OK;
-}
-
-static inline prof_status prof_blackbox_find(const char *prof_folder, char *prof_path,
-                                             size_t prof_size) {
-    (void)prof_folder;
-    (void)prof_path;
-    (void)prof_size;
+static inline prof_status prof_impl_find_nothing(void *result, size_t size) {
+    while (result && size--)
+        PROF_IMPL_CAST(char *, result)[size] = 0;
     return PROF_ERR_NOT_FOUND;
 }
+PROF_IMPL_GIVES(prof_status, prof_last_frame(const char *series, uint64_t *ns),
+                prof_impl_find_nothing(ns, sizeof *ns))
+PROF_IMPL_GIVES(prof_status, prof_last_counter(const char *name, prof_number *value),
+                prof_impl_find_nothing(value, sizeof *value))
+PROF_IMPL_GIVES(prof_status, prof_recent_block(const char *name, prof_recent *recent),
+                prof_impl_find_nothing(recent, sizeof *recent))
+PROF_IMPL_GIVES(size_t, prof_recent_blocks(prof_recent *recent, size_t capacity), 0)
+PROF_IMPL_SUCCEEDS(prof_flush(void))
+/* clang-format on */
+/* NOLINTEND(misc-unused-parameters) */
 
-static inline prof_status prof_blackbox_recover(const char *prof_box, const char *prof_path) {
-    (void)prof_box;
-    (void)prof_path;
-    return PROF_OK;
-}
-
-static inline prof_status prof_blackbox_recover_to(const char *prof_box, prof_write_fn prof_write,
-                                                   void *prof_user) {
-    (void)prof_box;
-    (void)prof_write;
-    (void)prof_user;
-    return PROF_OK;
-}
-
-static inline prof_status prof_thread_name(const char *prof_name) {
-    (void)prof_name;
-    return PROF_OK;
-}
-
-static inline const char *prof_status_text(prof_status prof_code) {
-    return prof_code == PROF_OK ? "ok" : "the profiler is compiled out";
-}
+#if defined(__GNUC__)
+#    pragma GCC diagnostic pop
+#elif defined(_MSC_VER)
+#    pragma warning(pop)
+#endif
 
 #endif

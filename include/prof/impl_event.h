@@ -24,15 +24,10 @@
 #endif
 
 #ifdef __cplusplus
-#    define PROF_IMPL_CAST(type, value) static_cast<type>(value)
-#    define PROF_IMPL_NULL nullptr
 extern "C" {
-#else
-#    define PROF_IMPL_CAST(type, value) ((type)(value))
-#    define PROF_IMPL_NULL NULL
 #endif
 
-/* Kinds of record. The counters come last: their value takes a second record. */
+/* Kinds of record. The numbers come last: their value takes a second record. */
 #define PROF_IMPL_BEGIN 1U
 #define PROF_IMPL_BEGIN_SCOPED 2U
 #define PROF_IMPL_END 3U
@@ -42,6 +37,14 @@ extern "C" {
 #define PROF_IMPL_INT 7U
 #define PROF_IMPL_UINT 8U
 #define PROF_IMPL_DOUBLE 9U
+#define PROF_IMPL_ARG_INT 10U
+#define PROF_IMPL_ARG_UINT 11U
+#define PROF_IMPL_ARG_DOUBLE 12U
+/* Added to the kind at a site that has a category. */
+#define PROF_IMPL_SWITCHED 0x100U
+
+/* A site id that records nothing. */
+#define PROF_IMPL_NO_SITE UINT32_MAX
 
 /* The gate's value while its thread writes. No state equals it. */
 #define PROF_IMPL_BUSY 1U
@@ -49,8 +52,10 @@ extern "C" {
 typedef struct prof_impl_site {
     const char *name;
     const char *file;
-    uint32_t line;
-    uint32_t tag; /* the site's id << 8, or 0 before its first event */
+    const char *category;
+    uint32_t line, color;
+    uint32_t tag;  /* the site's id << 8, or 0 before its first event */
+    uint32_t slot; /* its category's, once it has a tag */
 } prof_impl_site;
 
 typedef struct prof_impl_record {
@@ -69,14 +74,16 @@ typedef struct prof_impl_thread {
 
 /* An epoch in the high half. The low half is zero while stopped or paused. */
 PROF_API extern uint64_t prof_impl_state_v1;
+/* By a category's slot: whether it is switched off. */
+PROF_API extern uint8_t prof_impl_off_v1[256];
 
 /* Finishes an event that the fast path began; `gate` is the value that it replaced. */
 PROF_API PROF_IMPL_COLD PROF_IMPL_NOTHROW uint64_t prof_impl_cold_v1(prof_impl_site *, uint64_t,
                                                                      uint64_t, uint64_t);
 /* prof_impl_event, for programs that cannot inline it. */
 PROF_API PROF_IMPL_NOTHROW uint64_t prof_impl_event_v1(prof_impl_site *, uint64_t, uint64_t);
-PROF_API PROF_IMPL_NOTHROW uint64_t prof_impl_begin_named_v1(const char *, const char *, uint32_t);
-PROF_API PROF_IMPL_NOTHROW void prof_impl_frame_v1(void);
+/* Gives a site its tag, and returns its id. */
+PROF_API PROF_IMPL_COLD PROF_IMPL_NOTHROW uint32_t prof_impl_define_v1(prof_impl_site *);
 
 #ifdef __cplusplus
 }
@@ -98,10 +105,11 @@ PROF_IMPL_INLINE prof_impl_thread *prof_impl_self(void) {
 }
 
 /* Records an event of a kind known at compile time. `site` is null for an end; `value` is a
- * counter's value or a scoped end's handle. Returns a scoped begin's handle, or 0 if the block did
+ * number or a scoped end's handle. Returns a scoped begin's handle, or 0 if the block did
  * not begin. The names are prefixed so that they shadow none of the program's. */
-PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t prof_kind,
+PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t prof_flagged,
                                           uint64_t prof_value) {
+    const uint64_t prof_kind = prof_flagged & ~PROF_IMPL_SWITCHED;
     const uint32_t prof_count = prof_kind >= PROF_IMPL_INT ? 2 : 1;
     const bool prof_ends = prof_kind == PROF_IMPL_END || prof_kind == PROF_IMPL_END_SCOPED;
     prof_impl_thread *prof_self;
@@ -123,9 +131,14 @@ PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t pr
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (!prof_ends) /* Pairs with the release in site_tag. */
         prof_tag = __atomic_load_n(&prof_site->tag, __ATOMIC_ACQUIRE);
-    if (__builtin_expect(prof_gate != __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED) ||
-                             (!prof_ends && !prof_tag),
-                         0))
+    if (__builtin_expect(
+            prof_gate != __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED) ||
+                (!prof_ends && !prof_tag) ||
+                (prof_flagged & PROF_IMPL_SWITCHED &&
+                 __atomic_load_n(
+                     &prof_impl_off_v1[__atomic_load_n(&prof_site->slot, __ATOMIC_RELAXED)],
+                     __ATOMIC_RELAXED)),
+            0))
         return prof_impl_cold_v1(prof_site, prof_kind, prof_value, prof_gate);
     prof_head = __atomic_load_n(prof_self->head, __ATOMIC_RELAXED);
     if (__builtin_expect(prof_self->limit - prof_head < prof_count, 0))
@@ -149,8 +162,17 @@ PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t pr
     return prof_word;
 }
 
+PROF_IMPL_INLINE uint32_t prof_impl_id(prof_impl_site *prof_site) {
+    uint32_t prof_tag;
+    if (!PROF_IMPL_CAST(uint32_t, __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED)))
+        return PROF_IMPL_NO_SITE;
+    prof_tag = __atomic_load_n(&prof_site->tag, __ATOMIC_ACQUIRE);
+    return prof_tag ? prof_tag >> 8 : prof_impl_define_v1(prof_site);
+}
+
 #else
 #    define prof_impl_event prof_impl_event_v1
+#    define prof_impl_id prof_impl_define_v1
 #endif
 
 #endif

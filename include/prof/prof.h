@@ -1,5 +1,6 @@
 /* libprof's recorder: the macros that mark up a program, and the calls that control the recording.
- * C11 and C++11. Every macro may be used on any thread at any time, started or not.
+ * C11 and C++11. Every macro may be used on any thread at any time, started or not. This header
+ * includes jobs.h, gpu.h, overlay.h and sites.h.
  *
  * With -DPROF_DISABLE the macros check their arguments without evaluating them, the calls are
  * inline stubs that succeed and find nothing, and the program needs no library. */
@@ -10,45 +11,99 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "gpu.h"
+#include "jobs.h"
+#include "overlay.h"
+#include "sites.h"
 #include "status.h"
+#include "value.h"
 
-/* ---- Blocks. `name` is a string literal. ---- */
+/* A `name` is a string literal, and `text` is any string, copied at the call. The _N forms take the
+ * text's size in bytes. Values and texts are evaluated once, whether or not the recording runs.
+ *
+ * Where a macro says (name, ...), a category and then a colour may follow:
+ *
+ *     PROF_BLOCK("solve");
+ *     PROF_BLOCK("solve", "physics");
+ *     PROF_BLOCK("solve", "physics", 0x33aa55);
+ *
+ * A category is a literal too. A colour is a constant, 0xRRGGBB, and 0 is none. */
 
-/* A block from here to the end of the scope. It is a declaration. */
-#define PROF_BLOCK(name) PROF_IMPL_BLOCK(PROF_IMPL_LITERAL(name))
+/* The category of the macros that name none. A file may redefine it. */
+#ifndef PROF_CATEGORY
+#    define PROF_CATEGORY ""
+#endif
+
+/* ---- Blocks ---- */
+
+/* (name, ...): a block from here to the end of the scope. It is a declaration. */
+#define PROF_BLOCK(...) PROF_IMPL_AT(PROF_IMPL_BLOCK, ~, __VA_ARGS__)
 
 /* PROF_BLOCK, named after the function. */
-#define PROF_FUNCTION() PROF_IMPL_BLOCK(__func__)
+#define PROF_FUNCTION() PROF_IMPL_BLOCK(~, __func__, PROF_IMPL_CATEGORY(~), 0)
 
-/* PROF_BLOCK with a name made at run time. The text is copied, and looked up on every call. */
-#define PROF_BLOCK_NAMED(text) PROF_IMPL_BLOCK_NAMED(text)
+/* (text, ...) and (text, size, ...): PROF_BLOCK with a name made at run time. */
+#define PROF_BLOCK_NAMED(...) \
+    PROF_IMPL_NAMED(PROF_IMPL_FIRST(__VA_ARGS__), PROF_TERMINATED, __VA_ARGS__)
+#define PROF_BLOCK_NAMED_N(text, ...) \
+    PROF_IMPL_NAMED(text, PROF_IMPL_FIRST(__VA_ARGS__), __VA_ARGS__)
 
-/* PROF_END ends the innermost PROF_BEGIN. PROF_NEXT ends it and begins another at that instant. */
-#define PROF_BEGIN(name) PROF_IMPL_EVENT(PROF_IMPL_BEGIN, PROF_IMPL_LITERAL(name))
-#define PROF_NEXT(name) PROF_IMPL_EVENT(PROF_IMPL_NEXT, PROF_IMPL_LITERAL(name))
+/* (name, ...). PROF_END ends the innermost PROF_BEGIN. PROF_NEXT ends it and begins another at that
+ * instant. */
+#define PROF_BEGIN(...) PROF_IMPL_AT(PROF_IMPL_EVENT, PROF_IMPL_BEGIN, __VA_ARGS__)
+#define PROF_NEXT(...) PROF_IMPL_AT(PROF_IMPL_EVENT, PROF_IMPL_NEXT, __VA_ARGS__)
 #define PROF_END() PROF_IMPL_END_INNERMOST()
 
-/* Declares `prof_handle handle` and begins a block. PROF_END_HANDLE ends exactly that block, on
- * the same thread, and may stand on several return paths. Handles nest like other blocks. Needs no
- * compiler extension. */
-#define PROF_BEGIN_HANDLE(handle, name) PROF_IMPL_BEGIN_HANDLE(handle, PROF_IMPL_LITERAL(name))
+/* (handle, name, ...): declares `prof_handle handle` and begins a block. PROF_END_HANDLE ends
+ * exactly that block, on the same thread or fiber, and may stand on several return paths. Handles
+ * nest like other blocks. Needs no compiler extension. */
+#define PROF_BEGIN_HANDLE(handle, ...) PROF_IMPL_AT(PROF_IMPL_BEGIN_HANDLE, handle, __VA_ARGS__)
 #define PROF_END_HANDLE(handle) PROF_IMPL_END_HANDLE(handle)
 
-typedef struct prof_handle {
-    uint64_t opaque;
-} prof_handle;
+/* A block that is over, between two results of prof_now. */
+#define PROF_BLOCK_BETWEEN(name, begin_ns, end_ns) \
+    PROF_IMPL_CALL(name, prof_block_between, begin_ns, end_ns)
+
+/* An argument of the innermost open block: a number of any type, as for a counter, or text. */
+#define PROF_ARG(name, ...) \
+    PROF_IMPL_NUMBER(PROF_IMPL_ARG_INT, PROF_IMPL_LITERAL(name), "", (__VA_ARGS__))
+#define PROF_ARG_TEXT(name, text) PROF_ARG_TEXT_N(name, text, PROF_TERMINATED)
+#define PROF_ARG_TEXT_N(name, text, size) PROF_IMPL_CALL(name, prof_arg_text, text, size)
 
 /* ---- Other events ---- */
 
-/* Ends one frame and begins the next, for the whole process. */
+/* Ends one frame and begins the next, for the whole process. PROF_FRAME_OF does so for a series
+ * with a name and a pace of its own. */
 #define PROF_FRAME() PROF_IMPL_FRAME()
+#define PROF_FRAME_OF(name) PROF_IMPL_CALL_BARE(name, prof_frame)
 
-/* A value of any integer or floating type, kept as int64, uint64 or double. It is evaluated once,
- * whether or not the recording runs. */
-#define PROF_COUNTER(name, ...) PROF_IMPL_COUNTER(PROF_IMPL_LITERAL(name), (__VA_ARGS__))
+/* A value of any integer or floating type, kept as int64, uint64 or double. prof_define_counter
+ * gives the name a unit. */
+#define PROF_COUNTER(name, ...) \
+    PROF_IMPL_NUMBER(PROF_IMPL_INT, PROF_IMPL_LITERAL(name), PROF_IMPL_CATEGORY(~), (__VA_ARGS__))
 
-/* An instant. */
-#define PROF_MARK(name) PROF_IMPL_EVENT(PROF_IMPL_MARK, PROF_IMPL_LITERAL(name))
+/* (name, ...): an instant on this thread. (scope, name, ...): one with a prof_scope. */
+#define PROF_MARK(...) PROF_IMPL_AT(PROF_IMPL_EVENT, PROF_IMPL_MARK, __VA_ARGS__)
+#define PROF_MARK_FOR(scope, ...) \
+    PROF_IMPL_AT(PROF_IMPL_STATEMENT, prof_mark(PROF_IMPL_HERE, scope), __VA_ARGS__)
+
+/* A line of the program's log, with a prof_log_level. */
+#define PROF_MESSAGE(level, text) PROF_MESSAGE_N(level, text, PROF_TERMINATED)
+#define PROF_MESSAGE_N(level, text, size) PROF_IMPL_CALL("message", prof_message, level, text, size)
+
+/* ---- Recording less ---- */
+
+/* prof_mute(true) from here to the end of the scope. It is a declaration. */
+#define PROF_MUTE() PROF_IMPL_MUTE()
+
+/* Keeps a macro only in builds whose PROF_LEVEL is at least `level`, which is 1, 2 or 3. Otherwise
+ * its arguments are checked and not evaluated. Macros outside PROF_AT_LEVEL always stay.
+ *
+ *     PROF_AT_LEVEL(2, PROF_BLOCK("one particle")); */
+#define PROF_AT_LEVEL(level, ...) PROF_IMPL_JOIN(PROF_IMPL_LEVEL_, level)(__VA_ARGS__)
+#ifndef PROF_LEVEL
+#    define PROF_LEVEL 3
+#endif
 
 /* ---- Configuration ---- */
 
@@ -63,14 +118,6 @@ typedef enum prof_clock {
     PROF_CLOCK_AUTO,     /* the CPU's counter where it can be trusted */
     PROF_CLOCK_MONOTONIC /* the system's monotonic clock */
 } prof_clock;
-
-typedef enum prof_log_level {
-    PROF_LOG_DEFAULT,
-    PROF_LOG_OFF,
-    PROF_LOG_ERROR,
-    PROF_LOG_WARN,
-    PROF_LOG_INFO
-} prof_log_level;
 
 /* For a uint64_t field whose default is not zero: none. */
 #define PROF_OFF UINT64_MAX
@@ -117,12 +164,15 @@ typedef struct prof_config {
     bool blackbox; /* PROF_BLACKBOX=1: keep the recording where it outlives the process */
     const char *blackbox_dir; /* PROF_BLACKBOX=dir: the same, in this folder */
     uint64_t blackbox_keep;   /* PROF_BLACKBOX_KEEP: how many of the program's old boxes stay; 2 */
+
+    const char *categories;   /* PROF_CATEGORIES: "ai,audio" for only these, "-ai" for all but it */
+    const char *frame_series; /* PROF_FRAME_SERIES: the one that triggers follow; PROF_FRAME's */
 } prof_config;
 
 /* Takes the next `size` bytes of a capture. Returning false gives up the dump. */
 typedef bool (*prof_write_fn)(void *user, const void *data, size_t size);
 
-/* Takes one open block. The texts last for the process. */
+/* Takes one open block. The texts last until it returns. */
 typedef void (*prof_block_fn)(void *user, const char *name, const char *file, uint32_t line);
 
 /* ---- Control. Any thread may call these. What a status cannot say is in the log. ---- */
@@ -177,6 +227,28 @@ PROF_API prof_status prof_blackbox_recover_to(const char *box, prof_write_fn wri
  * call returns PROF_ERR_INVALID. */
 PROF_API prof_status prof_thread_name(const char *name);
 
+/* Places the calling thread in a viewer, also before the start: in a group (NULL for none), sorted
+ * by `order`, and shown or not. A group over 63 bytes is cut, with PROF_ERR_INVALID. */
+PROF_API prof_status prof_thread_group(const char *group, int32_t order, bool hidden);
+
+/* Sets a key for the captures from now on, also before the start; a NULL `value` removes it. A key
+ * over 63 bytes or a 65th key is refused, and a value over 255 bytes cut, with PROF_ERR_INVALID. */
+PROF_API prof_status prof_metadata(const char *key, const char *value);
+
+/* Switches a category for all threads, also before the start; "*" is every category. Blocks that
+ * have begun still end. PROF_ERR_INVALID for an empty name, or a 255th. */
+PROF_API prof_status prof_category_enable(const char *category, bool on);
+
+/* Stops recording the calling thread or fiber, or starts again, and returns what it was. Blocks
+ * that have begun still end. */
+PROF_API bool prof_mute(bool mute);
+
+/* Colours the innermost open block, as 0xRRGGBB. */
+PROF_API void prof_color(uint32_t color);
+
+/* Nanoseconds on the system's monotonic clock: CLOCK_MONOTONIC on Linux. */
+PROF_API uint64_t prof_now(void);
+
 /* A static English phrase; never NULL. */
 PROF_API const char *prof_status_text(prof_status status);
 
@@ -185,16 +257,11 @@ PROF_API const char *prof_status_text(prof_status status);
 }
 #endif
 
+#include "impl_arguments.h"
 #ifdef PROF_DISABLE
 #    include "impl_disabled.h"
 #else
 #    include "impl_macros.h"
 #endif
-
-/* Only a literal can stand on both sides of "". The compiler's notes on the error show the inner
- * macro's name. */
-#define PROF_IMPL_LITERAL(name) PROF_needs_a_string_literal_here_or_use_PROF_BLOCK_NAMED(name)
-#define PROF_needs_a_string_literal_here_or_use_PROF_BLOCK_NAMED(name) \
-    (sizeof(name "") ? "" name : "?")
 
 #endif

@@ -21,25 +21,73 @@
 #include <stdint.h>
 
 #include "status.h"
+#include "value.h"
 
 /* ---- Events ---- */
 
 /* For an event's thread or site. */
 #define PROF_NONE UINT32_MAX
 
+/* Beside each kind are the members of prof_event and prof_detail that it uses. "Times" are
+ * begin_ns, duration_ns and cause; "other" is other_thread, other_site and other_ns. */
 typedef enum prof_event_kind {
-    PROF_EVENT_BEGIN,   /* site */
-    PROF_EVENT_END,     /* site, begin_ns, duration_ns, self_ns, cause. Every begin gets one. */
-    PROF_EVENT_MARK,    /* site */
+    PROF_EVENT_BEGIN, /* site */
+    /* site, times, self_ns, color, args, waiting_ns, resumed_ns, and as id the signal of a job.
+     * Every begin gets one. */
+    PROF_EVENT_END,
+    PROF_EVENT_MARK,    /* site, scope */
     PROF_EVENT_COUNTER, /* site, value */
-    /* value is the number of the frame that begins. begin_ns, duration_ns and cause are about the
-     * frame that ends. */
+    /* site is the series, if it has a name. value is the number of the frame that begins, and the
+     * times are those of the frame that ends. */
     PROF_EVENT_FRAME,
     PROF_EVENT_PAUSE,
     PROF_EVENT_RESUME,
-    PROF_EVENT_LOSS,     /* value is how many events were lost; cause */
-    PROF_EVENT_STRAY_END /* an end without a begin; site is the scoped block around it, if known */
+    PROF_EVENT_LOSS, /* value is how many events were lost; cause */
+    /* An end without a begin. With no cause it is the program's mistake, and site is the scoped
+     * block around it, if known. With PROF_CAUSE_OPEN it ends a fiber's block from before the
+     * capture or a loss, and site is that block's, if known. */
+    PROF_EVENT_STRAY_END,
+
+    PROF_EVENT_ARG,     /* site, and the argument in args. The block's end has it too. */
+    PROF_EVENT_COLOR,   /* color */
+    PROF_EVENT_MESSAGE, /* site, level, text */
+    /* A block recorded after the fact, at time_ns: site, times, self_ns, queue, args, and as id and
+     * other its link. */
+    PROF_EVENT_LATE_BLOCK,
+    PROF_EVENT_LINK_FROM,  /* id; site is the innermost block */
+    PROF_EVENT_LINK_TO,    /* the same, and other is the link's origin */
+    PROF_EVENT_SPAN_BEGIN, /* site, id */
+    PROF_EVENT_SPAN_END,   /* site, id, times; other is its begin. Every begin gets one. */
+    PROF_EVENT_ACTIVITY,   /* parent */
+    PROF_EVENT_JOB,        /* id is the signal; site is the job's block */
+    PROF_EVENT_SIGNAL,     /* id; site is the job that fired it, or else the innermost block */
+    PROF_EVENT_WAIT_BEGIN, /* site, id, is_lock, block */
+    /* The same and times. other is the signal's firing, or the longest hold of the lock during the
+     * wait, with the block that took it. Every begin gets one. */
+    PROF_EVENT_WAIT_END,
+    PROF_EVENT_LOCK_ACQUIRE, /* site, id, block */
+    PROF_EVENT_LOCK_RELEASE, /* the same and times. Every acquire gets one. */
+    /* fiber is the one that runs from here, or 0 for the thread itself. Before it, the blocks of
+     * the one that ran are suspended, innermost first. After it, those of this one continue. */
+    PROF_EVENT_FIBER_SWITCH,
+    PROF_EVENT_SUSPEND,  /* like an end, for the part of the block since it began or continued */
+    PROF_EVENT_CONTINUE, /* like a begin */
+    PROF_EVENT_MISUSE    /* misuse; site and id, if they are known */
 } prof_event_kind;
+
+typedef enum prof_misuse {
+    PROF_MISUSE_NULL_TEXT,
+    PROF_MISUSE_LONG_TEXT, /* it was cut at 2,048 bytes */
+    PROF_MISUSE_UNKNOWN_SITE,
+    PROF_MISUSE_BAD_VALUE, /* an id of 0, or a bad level, scope, pair of times or queue */
+    PROF_MISUSE_OTHER,     /* from a newer recorder */
+    PROF_MISUSE_UNKNOWN_ID,
+    PROF_MISUSE_ENDED_TWICE,
+    PROF_MISUSE_BEGUN_TWICE,
+    PROF_MISUSE_NO_BLOCK, /* an argument, a colour or a job outside any block */
+    PROF_MISUSE_NO_WAIT,
+    PROF_MISUSE_MANY_ARGS /* a block keeps 64 names */
+} prof_misuse;
 
 /* Why a block or a frame is not whole, or why events were lost. */
 typedef enum prof_cause {
@@ -55,20 +103,33 @@ typedef enum prof_cause {
     PROF_CAUSE_UNKNOWN  /* from a newer recorder */
 } prof_cause;
 
-typedef enum prof_number_type {
-    PROF_NUMBER_UINT,
-    PROF_NUMBER_INT,
-    PROF_NUMBER_DOUBLE
-} prof_number_type;
+typedef struct prof_arg {
+    uint32_t site; /* has its name */
+    prof_number value;
+    const char *text; /* NULL for a number */
+} prof_arg;
 
-typedef struct prof_number {
-    prof_number_type type;
-    union {
-        uint64_t u;
-        int64_t i;
-        double d;
-    } as;
-} prof_number;
+/* What only some events have. Members that are not used are 0, "" or PROF_NONE. */
+typedef struct prof_detail {
+    size_t size;
+    const char *text; /* also the run-time name of a block or span whose site is "(other names)" */
+    uint64_t id, parent, fiber;
+    const prof_arg *args; /* each name once, with its latest value */
+    uint32_t arg_count;
+    uint32_t color;      /* given at run time */
+    uint64_t waiting_ns; /* the part of duration_ns in which the block's fiber was suspended */
+    uint64_t resumed_ns; /* when it last continued; 0 if it was never suspended */
+    uint32_t queue;      /* a site with the GPU queue's name */
+    uint32_t block;      /* the site of the innermost block as the wait or the hold began */
+    uint32_t other_thread, other_site;
+    uint64_t other_ns;
+    prof_scope scope;
+    prof_log_level level;
+    prof_misuse misuse;
+    bool is_lock;
+    bool is_suspended; /* of a block that is open as the capture ends, and whose fiber does not run
+                        */
+} prof_detail;
 
 /* Members that a kind does not use are 0, and its site is PROF_NONE. */
 typedef struct prof_event {
@@ -81,20 +142,28 @@ typedef struct prof_event {
     uint64_t time_ns;
     uint64_t begin_ns;
     uint64_t duration_ns; /* of a block that is not whole: as far as it is known to have lasted */
-    uint64_t self_ns;     /* the part outside the blocks within it */
+    uint64_t self_ns;     /* the running time outside the blocks within it */
     prof_number value;
-    /* A begin or a counter's value from before the capture's start, or from a missing chunk. It is
-     * not counted in `events`, and comes out of time order. */
+    /* A begin, an acquire or a counter's value from before the capture's start, or from a missing
+     * chunk. It is not counted in `events`, and comes out of time order. */
     bool carried;
+    uint64_t activity;         /* of the thread or fiber */
+    const prof_detail *detail; /* never NULL */
 } prof_event;
 
 /* ---- What events refer to. Indexes count from 0, in order of appearance. ---- */
 
+/* A name made at run time is a site of its own, up to 65,536 of them or 8 MiB. The rest are named
+ * "(other names)". */
 typedef struct prof_site {
     size_t size;
     const char *name;
     const char *file;
     uint32_t line;
+    uint32_t color;
+    const char *category; /* "" for none */
+    const char *unit;     /* of a counter; "" for none */
+    double minimum;       /* the least that its graph should show; NAN for none */
 } prof_site;
 
 typedef struct prof_thread {
@@ -102,7 +171,14 @@ typedef struct prof_thread {
     const char *name; /* the latest so far */
     uint64_t tid;     /* the system's id, which may be reused; 0 for losses of unknown threads */
     uint64_t events, lost;
+    const char *group; /* "" for none */
+    int32_t order;
+    bool hidden;
 } prof_thread;
+
+typedef struct prof_pair {
+    const char *key, *value;
+} prof_pair;
 
 typedef enum prof_capture_state {
     PROF_CAPTURE_COMPLETE,
@@ -135,6 +211,10 @@ typedef struct prof_capture {
     uint64_t trigger_ns;          /* 0 for a black box */
     uint64_t trigger_duration_ns; /* of the frame or the stall that ends at trigger_ns */
     uint64_t trigger_frame;       /* of a hitch */
+    uint64_t misuses;
+    const prof_pair *metadata; /* the latest values */
+    const prof_pair *settings; /* the recording's, by their variables; no path is among them */
+    uint32_t metadata_count, setting_count;
 } prof_capture;
 
 /* ---- Reading ---- */
@@ -151,7 +231,7 @@ typedef enum prof_read_order {
 typedef struct prof_read_options {
     size_t size; /* sizeof(prof_read_options) */
     prof_read_order order;
-    bool skip_begins; /* faster: a block comes only as its end, which has all its times */
+    bool skip_begins; /* faster: a block comes only as its end, and nothing continues */
 } prof_read_options;
 
 /* Reads up to `size` bytes and returns how many: 0 at the end, or -1 with errno set. */

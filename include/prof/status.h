@@ -26,7 +26,7 @@
     X(PROF_ERR_NOT_A_CAPTURE, "not a capture")                                                  \
     X(PROF_ERR_TOO_NEW, "the capture needs a newer reader")                                     \
     X(PROF_ERR_SKIPPED, "skipped: a dump is pending, or the cooldown or the limit forbids one") \
-    X(PROF_ERR_NOT_FOUND, "there is no black box")                                              \
+    X(PROF_ERR_NOT_FOUND, "nothing was found")                                                  \
     X(PROF_ERR_NOT_A_BOX, "not a usable black box")
 
 #define PROF_IMPL_STATUS_NAME(name, text) name,

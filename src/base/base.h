@@ -71,6 +71,12 @@ static inline uint64_t round_up(uint64_t value, uint64_t step) {
     return (value + step - 1) / step * step;
 }
 
+static inline uint64_t bits_of(double number) {
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
 /* The position of the highest set bit; `value` is not 0. */
 static inline unsigned log2_floor(uint64_t value) {
     return 63U - (unsigned)__builtin_clzll(value);

@@ -1,22 +1,25 @@
 /* Chrome's trace event format: a JSON list of events, with times in microseconds. */
-#include "../base/map.h"
+#include "details.h"
 #include "export.h"
-#include "json.h"
+#include "ranking.h"
 #include "text.h"
+#include "tracks.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-/* Above every Linux thread id. Frames take this one; a thread whose id is taken gets a later one.
- */
+/* Above every Linux thread id: for threads whose own is taken, and for tracks. */
 #define FIRST_MADE_UP_TID (UINT32_C(1) << 23)
+#define FIRST_TRACK_TID (UINT32_C(1) << 30)
 
 struct chrome {
     struct sink *sink;
+    const prof_reader *reader;
     struct site_names names;
     ARRAY(uint32_t) tids; /* by thread */
     struct map tids_taken;
-    bool has_events, has_frames;
+    struct tracks tracks;
+    uint64_t ids; /* given to arrows and to slices off the threads */
+    bool has_events, all_threads;
 };
 
 static uint32_t tid_of(struct chrome *chrome, uint32_t thread) {
@@ -24,7 +27,7 @@ static uint32_t tid_of(struct chrome *chrome, uint32_t thread) {
         return FIRST_MADE_UP_TID;
     ARRAY_COVER(chrome->tids, thread);
     if (!chrome->tids.items[thread]) {
-        const uint64_t tid = prof_reader_thread(chrome->names.reader, thread)->tid;
+        const uint64_t tid = prof_reader_thread(chrome->reader, thread)->tid;
         const bool usable = tid && tid < FIRST_MADE_UP_TID && !map_get(&chrome->tids_taken, tid);
         need(!usable || map_add(&chrome->tids_taken, tid, 1));
         chrome->tids.items[thread] = usable ? (uint32_t)tid : FIRST_MADE_UP_TID + 1 + thread;
@@ -32,76 +35,239 @@ static uint32_t tid_of(struct chrome *chrome, uint32_t thread) {
     return chrome->tids.items[thread];
 }
 
+static bool is_shown(const struct chrome *chrome, uint32_t thread) {
+    return thread == PROF_NONE || chrome->all_threads ||
+           !prof_reader_thread(chrome->reader, thread)->hidden;
+}
+
+/* ---- The parts of an object ---- */
+
 /* Leaves the object open. `name` is JSON. */
-static void begin_object(struct chrome *chrome, char phase, const char *name, uint32_t thread,
+static void begin_object(struct chrome *chrome, char phase, const char *name, uint32_t tid,
                          uint64_t ns) {
     sink_write(chrome->sink, chrome->has_events ? ",\n{\"name\":" : "\n{\"name\":");
     sink_write(chrome->sink, name);
     sink_print(chrome->sink,
                ",\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%" PRIu64 ".%03u",
-               phase, (uint32_t)prof_reader_capture(chrome->names.reader)->pid,
-               tid_of(chrome, thread), ns / 1000, (unsigned)(ns % 1000));
+               phase, (uint32_t)prof_reader_capture(chrome->reader)->pid, tid, ns / 1000,
+               (unsigned)(ns % 1000));
     chrome->has_events = true;
 }
 
-static void begin_span(struct chrome *chrome, const char *name, uint32_t thread,
-                       const prof_event *end) {
-    begin_object(chrome, 'X', name, thread, end->begin_ns);
-    sink_print(chrome->sink, ",\"dur\":%" PRIu64 ".%03u", end->duration_ns / 1000,
-               (unsigned)(end->duration_ns % 1000));
+static void begin_slice(struct chrome *chrome, const char *name, uint32_t tid, uint64_t begin_ns,
+                        uint64_t duration_ns) {
+    begin_object(chrome, 'X', name, tid, begin_ns);
+    sink_print(chrome->sink, ",\"dur\":%" PRIu64 ".%03u", duration_ns / 1000,
+               (unsigned)(duration_ns % 1000));
 }
 
-/* A block that is not whole gets a name of its own, so that a viewer's statistics for the plain
- * name are those of `prof stats`. */
-static void write_block(struct chrome *chrome, const prof_event *end) {
-    const char *name = site_name(&chrome->names, end->site);
-    const size_t size = strlen(name) + sizeof " (unfinished)";
-    char *renamed;
-    if (end->cause == PROF_CAUSE_NONE) {
-        begin_span(chrome, name, end->thread, end);
-        sink_write(chrome->sink, "}");
-        return;
+/* The value is released. */
+static void write_member(struct chrome *chrome, const char *key, json_t *value) {
+    char *text = json_encode(value);
+    sink_print(chrome->sink, ",\"%s\":", key);
+    sink_write(chrome->sink, text);
+    free(text);
+}
+
+static void write_category(struct chrome *chrome, const prof_event *event) {
+    const char *category = prof_reader_site(chrome->reader, event->site)->category;
+    if (*category)
+        write_member(chrome, "cat", json_of_text(category));
+}
+
+/* The program's arguments keep their names, whatever else would have had them. */
+static void end_with_args(struct chrome *chrome, const prof_event *event) {
+    if (event->cause != PROF_CAUSE_NONE || has_details(chrome->reader, event)) {
+        json_t *args = json_of_args(chrome->reader, event->detail);
+        json_t *details = details_of(chrome->reader, event);
+        if (event->cause != PROF_CAUSE_NONE)
+            json_offer(details, "why", json_of_text(cause_phrase(event->cause)));
+        need(!json_object_update_missing(args, details));
+        json_decref(details);
+        write_member(chrome, "args", args);
     }
-    renamed = needed(malloc(size));
-    (void)snprintf(renamed, size, "%.*s (unfinished)\"", (int)strlen(name) - 1, name);
-    begin_span(chrome, renamed, end->thread, end);
-    sink_print(chrome->sink, ",\"args\":{\"why\":\"%s\"}}", cause_phrase(end->cause));
-    free(renamed);
+    sink_write(chrome->sink, "}");
+}
+
+/* What is not whole gets a name of its own, so that a viewer's statistics for the plain name are
+ * those of `prof stats`. Returns new JSON, or NULL if the site's name will do. */
+static char *special_name(const struct chrome *chrome, const char *prefix,
+                          const prof_event *event) {
+    const char *run_time_name = event->detail->text;
+    char *text;
+    char *name;
+    if (!*prefix && !*run_time_name && event->cause == PROF_CAUSE_NONE)
+        return NULL;
+    text = formatted_text("%s%s%s", prefix,
+                          *run_time_name ? run_time_name
+                                         : prof_reader_site(chrome->reader, event->site)->name,
+                          event->cause ? " (unfinished)" : "");
+    name = name_ready(text, true);
+    free(text);
+    return name;
+}
+
+/* ---- Events ---- */
+
+/* Each part of a block that its fiber suspended is a slice, on the thread where it ran. */
+static void write_block(struct chrome *chrome, const prof_event *end, uint32_t tid) {
+    const uint64_t begin_ns = end->detail->resumed_ns ? end->detail->resumed_ns : end->begin_ns;
+    char *name = special_name(chrome, "", end);
+    begin_slice(chrome, name ? name : site_name(&chrome->names, end->site), tid, begin_ns,
+                minus_u64(end->begin_ns + end->duration_ns, begin_ns));
+    write_category(chrome, end);
+    end_with_args(chrome, end);
+    free(name);
+}
+
+/* A span, a wait or a hold. These need not nest, and a viewer lays them out by name. */
+static void write_async(struct chrome *chrome, const char *category, const char *prefix,
+                        const prof_event *end) {
+    char *special = special_name(chrome, prefix, end);
+    const char *name = special ? special : site_name(&chrome->names, end->site);
+    chrome->ids++;
+    for (int ends = 0; ends < 2; ends++) {
+        begin_object(chrome, ends ? 'e' : 'b', name, tid_of(chrome, end->thread),
+                     end->begin_ns + (ends ? end->duration_ns : 0));
+        sink_print(chrome->sink, ",\"cat\":\"%s\",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", category,
+                   chrome->ids);
+        if (ends)
+            sink_write(chrome->sink, "}");
+        else
+            end_with_args(chrome, end);
+    }
+    free(special);
+}
+
+/* From the event's other end. A viewer binds each end to the slice around it. */
+static void write_arrow(struct chrome *chrome, const char *name, const prof_event *event,
+                        uint32_t tid, uint64_t ns) {
+    const prof_detail *detail = event->detail;
+    if (detail->other_thread == PROF_NONE || !is_shown(chrome, detail->other_thread))
+        return;
+    chrome->ids++;
+    begin_object(chrome, 's', name, tid_of(chrome, detail->other_thread), detail->other_ns);
+    sink_print(chrome->sink, ",\"cat\":\"arrow\",\"id\":%" PRIu64 "}", chrome->ids);
+    begin_object(chrome, 'f', name, tid, ns);
+    sink_print(chrome->sink, ",\"cat\":\"arrow\",\"id\":%" PRIu64 ",\"bp\":\"e\"}", chrome->ids);
+}
+
+/* Outside any block, an arrow needs something to hold on to. */
+static void write_anchor(struct chrome *chrome, const char *name, const prof_event *event) {
+    if (event->depth)
+        return;
+    begin_slice(chrome, name, tid_of(chrome, event->thread), event->time_ns, 1);
+    end_with_args(chrome, event);
+}
+
+static void write_late_block(struct chrome *chrome, const prof_event *event) {
+    const uint32_t tid = FIRST_TRACK_TID + tracks_place(&chrome->tracks, chrome->reader, event);
+    /* A calibration's error may put it a little before its submission, and an arrow cannot point
+     * back. */
+    const uint64_t arrow_ns = max_u64(event->begin_ns, event->detail->other_ns);
+    write_block(chrome, event, tid);
+    if (arrow_ns <= event->begin_ns + event->duration_ns)
+        write_arrow(chrome, "\"submit\"", event, tid, arrow_ns);
+}
+
+static void write_counter(struct chrome *chrome, const prof_event *event) {
+    const char *unit = prof_reader_site(chrome->reader, event->site)->unit;
+    char *key;
+    if (event->value.type == PROF_NUMBER_DOUBLE && !isfinite(event->value.as.d))
+        return; /* The format has no such values. */
+    begin_object(chrome, 'C', site_name(&chrome->names, event->site), tid_of(chrome, event->thread),
+                 event->time_ns);
+    key = *unit ? name_ready(unit, true) : NULL;
+    sink_write(chrome->sink, ",\"args\":{");
+    sink_write(chrome->sink, key ? key : "\"value\"");
+    sink_print(chrome->sink, ":%s}}", number_text(event->value).text);
+    free(key);
+}
+
+static void write_frame(struct chrome *chrome, const prof_event *event) {
+    if (event->cause != PROF_CAUSE_NONE)
+        return;
+    begin_slice(chrome, "\"(frame)\"",
+                FIRST_TRACK_TID + tracks_place(&chrome->tracks, chrome->reader, event),
+                event->begin_ns, event->duration_ns);
+    sink_print(chrome->sink, ",\"args\":{\"frame\":%" PRIu64 "}}", event->value.as.u - 1);
+}
+
+static void begin_instant(struct chrome *chrome, const char *name, const prof_event *event,
+                          prof_scope scope) {
+    begin_object(chrome, 'i', name, tid_of(chrome, event->thread), event->time_ns);
+    sink_print(chrome->sink, ",\"s\":\"%c\"", "tpg"[scope]);
+}
+
+static void write_instant(struct chrome *chrome, const prof_event *event) {
+    char *text = event->kind == PROF_EVENT_MESSAGE ? name_ready(event->detail->text, true) : NULL;
+    begin_instant(chrome, text ? text : site_name(&chrome->names, event->site), event,
+                  event->detail->scope);
+    write_category(chrome, event);
+    end_with_args(chrome, event);
+    free(text);
+}
+
+/* What belongs to the whole process is there even if its thread is hidden. Returns whether it was
+ * such. */
+static bool write_shared_event(struct chrome *chrome, const prof_event *event) {
+    if (event->kind == PROF_EVENT_COUNTER) {
+        write_counter(chrome, event);
+    } else if (event->kind == PROF_EVENT_FRAME) {
+        write_frame(chrome, event);
+    } else if (event->kind == PROF_EVENT_LATE_BLOCK && event->detail->queue != PROF_NONE) {
+        write_late_block(chrome, event);
+    } else if (event->kind == PROF_EVENT_SPAN_END && event->site != PROF_NONE) {
+        write_async(chrome, "span", "", event);
+    } else if (event->kind == PROF_EVENT_MARK && event->detail->scope != PROF_SCOPE_THREAD) {
+        write_instant(chrome, event);
+    } else if (event->kind == PROF_EVENT_PAUSE || event->kind == PROF_EVENT_RESUME) {
+        begin_instant(chrome, event->kind == PROF_EVENT_PAUSE ? "\"(pause)\"" : "\"(resume)\"",
+                      event, PROF_SCOPE_PROCESS);
+        sink_write(chrome->sink, "}");
+    } else {
+        return false;
+    }
+    return true;
 }
 
 static void write_event(struct chrome *chrome, const prof_event *event) {
+    const prof_detail *detail = event->detail;
+    if (write_shared_event(chrome, event) || !is_shown(chrome, event->thread))
+        return;
     switch (event->kind) {
     case PROF_EVENT_END:
-        write_block(chrome, event);
+    case PROF_EVENT_SUSPEND:
+        if (!detail->is_suspended)
+            write_block(chrome, event, tid_of(chrome, event->thread));
+        break;
+    case PROF_EVENT_LATE_BLOCK:
+        write_late_block(chrome, event);
         break;
     case PROF_EVENT_MARK:
-        begin_object(chrome, 'i', site_name(&chrome->names, event->site), event->thread,
-                     event->time_ns);
-        sink_write(chrome->sink, ",\"s\":\"t\"}");
+    case PROF_EVENT_MESSAGE:
+        write_instant(chrome, event);
         break;
-    case PROF_EVENT_COUNTER:
-        if (event->value.type == PROF_NUMBER_DOUBLE && !isfinite(event->value.as.d))
-            break; /* The format has no such values. */
-        begin_object(chrome, 'C', site_name(&chrome->names, event->site), event->thread,
-                     event->time_ns);
-        sink_print(chrome->sink, ",\"args\":{\"value\":%s}}", number_text(event->value).text);
+    case PROF_EVENT_LINK_FROM:
+    case PROF_EVENT_SIGNAL:
+        write_anchor(chrome, event->kind == PROF_EVENT_SIGNAL ? "\"(signal)\"" : "\"(link)\"",
+                     event);
         break;
-    case PROF_EVENT_FRAME:
-        if (event->cause != PROF_CAUSE_NONE)
-            break;
-        chrome->has_frames = true;
-        begin_span(chrome, "\"(frame)\"", PROF_NONE, event);
-        sink_print(chrome->sink, ",\"args\":{\"frame\":%" PRIu64 "}}", event->value.as.u - 1);
+    case PROF_EVENT_LINK_TO:
+        write_anchor(chrome, "\"(link)\"", event);
+        write_arrow(chrome, "\"link\"", event, tid_of(chrome, event->thread), event->time_ns);
         break;
-    case PROF_EVENT_PAUSE:
-    case PROF_EVENT_RESUME:
-        begin_object(chrome, 'i', event->kind == PROF_EVENT_PAUSE ? "\"(pause)\"" : "\"(resume)\"",
-                     event->thread, event->time_ns);
-        sink_write(chrome->sink, ",\"s\":\"p\"}");
+    case PROF_EVENT_WAIT_END:
+        write_async(chrome, "wait", "wait for ", event);
+        if (!detail->is_lock && event->depth)
+            write_arrow(chrome, "\"signal\"", event, tid_of(chrome, event->thread), event->time_ns);
+        break;
+    case PROF_EVENT_LOCK_RELEASE:
+        write_async(chrome, "lock", "hold ", event);
         break;
     case PROF_EVENT_LOSS:
-        begin_object(chrome, 'i', "\"(events lost)\"", event->thread, event->time_ns);
-        sink_print(chrome->sink, ",\"s\":\"t\",\"args\":{\"count\":%" PRIu64 ",\"why\":\"%s\"}}",
+        begin_instant(chrome, "\"(events lost)\"", event, PROF_SCOPE_THREAD);
+        sink_print(chrome->sink, ",\"args\":{\"count\":%" PRIu64 ",\"why\":\"%s\"}}",
                    event->value.as.u, cause_phrase(event->cause));
         break;
     default:
@@ -109,30 +275,59 @@ static void write_event(struct chrome *chrome, const prof_event *event) {
     }
 }
 
-static void write_name(struct chrome *chrome, const char *what, uint32_t thread, const char *text) {
-    char *name = name_ready(text, true);
-    begin_object(chrome, 'M', what, thread, 0);
-    sink_write(chrome->sink, ",\"args\":{\"name\":");
-    sink_write(chrome->sink, name);
-    sink_write(chrome->sink, "}}");
-    free(name);
+/* ---- Names and order ---- */
+
+/* The value is released. */
+static void write_metadata(struct chrome *chrome, const char *what, uint32_t tid, const char *key,
+                           json_t *value) {
+    begin_object(chrome, 'M', what, tid, 0);
+    write_member(chrome, "args", json_pack("{so}", key, value));
+    sink_write(chrome->sink, "}");
 }
 
-void export_chrome(prof_reader *reader, struct sink *sink) {
-    struct chrome chrome = {.sink = sink, .names = {.reader = reader, .as_json = true}};
+static void write_row(struct chrome *chrome, uint32_t tid, const char *name, size_t place) {
+    write_metadata(chrome, "\"thread_name\"", tid, "name", json_of_text(name));
+    write_metadata(chrome, "\"thread_sort_index\"", tid, "sort_index", json_of_count(place));
+}
+
+/* The format has no groups, so a thread's name begins with its own. */
+static void write_rows(struct chrome *chrome) {
+    const prof_capture *capture = prof_reader_capture(chrome->reader);
+    uint32_t *order = threads_in_order(chrome->reader);
+    for (size_t i = 0; i < chrome->tracks.list.count; i++)
+        write_row(chrome, FIRST_TRACK_TID + (uint32_t)i, chrome->tracks.list.items[i].name, i);
+    for (uint32_t i = 0; i < capture->thread_count; i++) {
+        const prof_thread *thread = prof_reader_thread(chrome->reader, order[i]);
+        char *name =
+            formatted_text("%s%s%s", thread->group, *thread->group ? "/" : "", thread->name);
+        if (is_shown(chrome, order[i]))
+            write_row(chrome, tid_of(chrome, order[i]), name, chrome->tracks.list.count + i);
+        free(name);
+    }
+    write_metadata(chrome, "\"process_name\"",
+                   tid_of(chrome, capture->thread_count ? 0 : PROF_NONE), "name",
+                   json_of_text(capture->program));
+    free(order);
+}
+
+void export_chrome(prof_reader *reader, struct sink *sink, bool all_threads) {
+    struct chrome chrome = {.sink = sink,
+                            .reader = reader,
+                            .names = {.reader = reader, .as_json = true},
+                            .all_threads = all_threads};
     const prof_capture *capture;
     sink_write(sink, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     for (const prof_event *event; sink_is_open(sink) && (event = prof_reader_next(reader));)
         write_event(&chrome, event);
+    write_rows(&chrome);
+    sink_write(sink, "\n]");
     capture = prof_reader_capture(reader);
-    for (uint32_t i = 0; i < capture->thread_count; i++)
-        write_name(&chrome, "\"thread_name\"", i, prof_reader_thread(reader, i)->name);
-    if (chrome.has_frames)
-        write_name(&chrome, "\"thread_name\"", PROF_NONE, "Frames");
-    write_name(&chrome, "\"process_name\"", capture->thread_count ? 0 : PROF_NONE,
-               capture->program);
-    sink_write(sink, "\n]}\n");
+    if (capture->metadata_count)
+        write_member(&chrome, "otherData",
+                     json_of_pairs(capture->metadata, capture->metadata_count));
+    sink_write(sink, "}\n");
     site_names_free(&chrome.names);
+    tracks_free(&chrome.tracks);
     free(chrome.tids.items);
     free(chrome.tids_taken.slots);
 }

@@ -15,13 +15,14 @@ enum option_bit {
     OPTION_TREE = 1 << 1,
     OPTION_SORT = 1 << 2,
     OPTION_TO = 1 << 3,
-    OPTION_OUTPUT = 1 << 4
+    OPTION_OUTPUT = 1 << 4,
+    OPTION_ALL_THREADS = 1 << 5
 };
 
 struct arguments {
     const struct command *command;
     const char *file; /* "-" for standard input; or a black box or a process id */
-    bool json, tree;
+    bool json, tree, all_threads;
     const char *sort, *to, *output; /* NULL if not given */
 };
 

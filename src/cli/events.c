@@ -1,6 +1,7 @@
 /* prof events: one line an event. */
+#include "details.h"
 #include "input.h"
-#include "json.h"
+#include "range.h"
 #include "text.h"
 
 #include <inttypes.h>
@@ -18,12 +19,35 @@ struct listing {
     ARRAY(struct thread_name) threads;
 };
 
-static const char *const kind_words[] = {
-    [PROF_EVENT_BEGIN] = "begin",        [PROF_EVENT_END] = "end",
-    [PROF_EVENT_MARK] = "mark",          [PROF_EVENT_COUNTER] = "counter",
-    [PROF_EVENT_FRAME] = "frame",        [PROF_EVENT_PAUSE] = "pause",
-    [PROF_EVENT_RESUME] = "resume",      [PROF_EVENT_LOSS] = "lost",
-    [PROF_EVENT_STRAY_END] = "stray_end"};
+static const char *const kind_words[] = {[PROF_EVENT_BEGIN] = "begin",
+                                         [PROF_EVENT_END] = "end",
+                                         [PROF_EVENT_MARK] = "mark",
+                                         [PROF_EVENT_COUNTER] = "counter",
+                                         [PROF_EVENT_FRAME] = "frame",
+                                         [PROF_EVENT_PAUSE] = "pause",
+                                         [PROF_EVENT_RESUME] = "resume",
+                                         [PROF_EVENT_LOSS] = "lost",
+                                         [PROF_EVENT_STRAY_END] = "stray_end",
+                                         [PROF_EVENT_ARG] = "arg",
+                                         [PROF_EVENT_COLOR] = "color",
+                                         [PROF_EVENT_MESSAGE] = "message",
+                                         [PROF_EVENT_LATE_BLOCK] = "late_block",
+                                         [PROF_EVENT_LINK_FROM] = "link_from",
+                                         [PROF_EVENT_LINK_TO] = "link_to",
+                                         [PROF_EVENT_SPAN_BEGIN] = "span_begin",
+                                         [PROF_EVENT_SPAN_END] = "span_end",
+                                         [PROF_EVENT_ACTIVITY] = "activity",
+                                         [PROF_EVENT_JOB] = "job",
+                                         [PROF_EVENT_SIGNAL] = "signal",
+                                         [PROF_EVENT_WAIT_BEGIN] = "wait_begin",
+                                         [PROF_EVENT_WAIT_END] = "wait_end",
+                                         [PROF_EVENT_LOCK_ACQUIRE] = "acquire",
+                                         [PROF_EVENT_LOCK_RELEASE] = "release",
+                                         [PROF_EVENT_FIBER_SWITCH] = "fiber_switch",
+                                         [PROF_EVENT_SUSPEND] = "suspend",
+                                         [PROF_EVENT_CONTINUE] = "continue",
+                                         [PROF_EVENT_MISUSE] = "misuse"};
+_Static_assert(COUNT_OF(kind_words) == PROF_EVENT_MISUSE + 1, "every kind has a word");
 
 static void forget_name(struct thread_name *name) {
     free(name->given);
@@ -46,8 +70,43 @@ static const struct thread_name *name_of_thread(struct listing *listing, uint32_
 }
 
 static bool has_duration(const prof_event *event) {
-    return event->kind == PROF_EVENT_END ||
+    return event->kind == PROF_EVENT_END || event->kind == PROF_EVENT_SUSPEND ||
+           event->kind == PROF_EVENT_LATE_BLOCK || event->kind == PROF_EVENT_WAIT_END ||
+           event->kind == PROF_EVENT_LOCK_RELEASE ||
+           (event->kind == PROF_EVENT_SPAN_END && event->site != PROF_NONE) ||
            (event->kind == PROF_EVENT_FRAME && event->cause != PROF_CAUSE_OPEN);
+}
+
+/* Prints the members of an object, and releases it. */
+static void print_members(json_t *object, bool as_json) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        char *shown_key = name_ready(key, as_json);
+        char *shown = as_json || !json_is_string(value)
+                          ? json_encode(json_incref(value))
+                          : text_for_terminal(json_string_value(value));
+        if (!as_json && json_is_real(value))
+            printf("  %s=%s", shown_key, number_text(number_of(json_real_value(value))).text);
+        else
+            printf(as_json ? ", %s: %s" : "  %s=%s", shown_key, shown);
+        free(shown);
+        free(shown_key);
+    }
+    json_decref(object);
+}
+
+static void print_json_extras(const prof_reader *reader, const prof_event *event) {
+    json_t *members = details_of(reader, event);
+    if (event->kind == PROF_EVENT_LATE_BLOCK)
+        json_offer(members, "begin_ns", json_of_count(event->begin_ns));
+    if (event->kind == PROF_EVENT_ARG)
+        json_offer(members, "value",
+                   event->detail->args->text ? json_of_text(event->detail->args->text)
+                                             : json_of_number(event->detail->args->value));
+    else if (event->detail->arg_count)
+        json_offer(members, "args", json_of_args(reader, event->detail));
+    print_members(members, true);
 }
 
 static void print_json_line(struct listing *listing, const prof_event *event) {
@@ -59,8 +118,12 @@ static void print_json_line(struct listing *listing, const prof_event *event) {
                name_of_thread(listing, event->thread)->ready,
                (uint32_t)prof_reader_thread(listing->sites.reader, event->thread)->tid,
                event->depth);
-    if (event->site != PROF_NONE)
+    if (event->site != PROF_NONE) {
+        const char *category = prof_reader_site(listing->sites.reader, event->site)->category;
         printf(", \"name\": %s", site_name(&listing->sites, event->site));
+        if (*category)
+            print_members(json_pack("{so}", "category", json_of_text(category)), true);
+    }
     if (value_keys[event->kind]) {
         char *value = json_encode(json_of_number(event->value));
         printf(", \"%s\": %s", value_keys[event->kind], value);
@@ -70,12 +133,15 @@ static void print_json_line(struct listing *listing, const prof_event *event) {
         printf(", \"duration_ns\": %" PRIu64, event->duration_ns);
     if (event->cause != PROF_CAUSE_NONE)
         printf(", \"cause\": \"%s\"", cause_word(event->cause));
+    if (has_details(listing->sites.reader, event))
+        print_json_extras(listing->sites.reader, event);
     puts(event->carried ? ", \"carried\": true}" : "}");
 }
 
 static void print_details(struct listing *listing, const prof_event *event) {
-    if (event->site != PROF_NONE)
-        printf(" %s%s", event->kind == PROF_EVENT_STRAY_END ? "inside " : "",
+    if (event->site != PROF_NONE && event->kind != PROF_EVENT_ARG &&
+        event->kind != PROF_EVENT_MESSAGE)
+        printf(" %s%s", event->kind == PROF_EVENT_STRAY_END && !event->cause ? "inside " : "",
                site_name(&listing->sites, event->site));
     if (event->kind == PROF_EVENT_COUNTER)
         printf(" = %s", number_text(event->value).text);
@@ -90,6 +156,12 @@ static void print_details(struct listing *listing, const prof_event *event) {
         printf(" (%s)", cause_phrase(event->cause));
     if (event->carried)
         printf(" (carried over)");
+    if (event->kind == PROF_EVENT_LATE_BLOCK)
+        printf(" from %" PRIu64 ".%09" PRIu64, event->begin_ns / SECOND, event->begin_ns % SECOND);
+    if (event->kind == PROF_EVENT_ARG || event->kind == PROF_EVENT_LATE_BLOCK)
+        print_members(json_of_args(listing->sites.reader, event->detail), false);
+    if (has_details(listing->sites.reader, event))
+        print_members(details_of(listing->sites.reader, event), false);
 }
 
 static void print_line(struct listing *listing, const prof_event *event) {

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 struct sink {
-    bool to_file;
+    bool to_file, all_threads;
     int error;
     size_t used;
     struct os_draft draft;
@@ -50,7 +50,7 @@ bool sink_is_open(const struct sink *sink) {
 }
 
 static bool write_export(struct input *input, struct sink *sink) {
-    export_chrome(input->reader, sink);
+    export_chrome(input->reader, sink, sink->all_threads);
     flush(sink);
     return input_finish(input) && sink_is_open(sink);
 }
@@ -73,7 +73,8 @@ static bool write_export_file(struct input *input, struct sink *sink, const char
 
 static enum exit_status run_export(const struct arguments *arguments) {
     const char *path = arguments->output;
-    struct sink sink = {.to_file = path && strcmp(path, "-") != 0};
+    struct sink sink = {.to_file = path && strcmp(path, "-") != 0,
+                        .all_threads = arguments->all_threads};
     struct input input;
     bool done;
     if (!arguments->to)
@@ -96,14 +97,15 @@ const struct command export_command = {
     "export",
     "a capture file",
     "a capture in another tool's format",
-    "Usage: prof export FILE --to FORMAT [-o OUT]\n\n"
+    "Usage: prof export FILE --to FORMAT [-o OUT] [--all-threads]\n\n"
     "Writes a capture for another tool.\n\n"
     "Options:\n"
     "  --to chrome       Chrome's trace event JSON, which Perfetto's timeline opens\n"
     "  -o, --output OUT  the file, which appears only once it is whole; by default,\n"
-    "                    standard output\n\n"
+    "                    standard output\n"
+    "  --all-threads     also the threads that the program has marked as hidden\n\n"
     "Examples:\n"
     "  prof export game.prof --to chrome -o game.json\n"
     "  prof export game.prof --to chrome | gzip > game.json.gz\n",
-    OPTION_TO | OPTION_OUTPUT,
+    OPTION_TO | OPTION_OUTPUT | OPTION_ALL_THREADS,
     run_export};

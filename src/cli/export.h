@@ -14,6 +14,6 @@ PRINTF_LIKE(2) void sink_print(struct sink *sink, const char *format, ...);
 bool sink_is_open(const struct sink *sink);
 
 /* The formats. Each reads until the capture ends or the sink closes. */
-void export_chrome(prof_reader *reader, struct sink *sink);
+void export_chrome(prof_reader *reader, struct sink *sink, bool all_threads);
 
 #endif

@@ -2,6 +2,9 @@
 #include "../base/map.h"
 #include "input.h"
 #include "json.h"
+#include "loose_ends.h"
+#include "ranking.h"
+#include "sheet.h"
 #include "stacks.h"
 #include "table.h"
 #include "text.h"
@@ -11,6 +14,7 @@
 /* The tables of blocks give only this many; the JSON has all. */
 #define MOST_FAULTS_SHOWN 40
 #define MOST_OPEN_SHOWN 200
+#define SETTINGS_WIDTH 78
 
 /* Blocks at one site that are not whole for one cause; or, with no cause, stray ends inside it. */
 struct fault {
@@ -23,6 +27,7 @@ struct findings {
     uint64_t lost[PROF_CAUSE_UNKNOWN + 1];
     uint64_t pauses;
     struct stacks stacks;
+    struct loose_ends loose_ends;
     ARRAY(struct fault) faults;
     struct map fault_by_key; /* to the index + 1 */
 };
@@ -68,11 +73,13 @@ static void read_findings(struct findings *findings, prof_reader *reader) {
             findings->lost[event->cause] += event->value.as.u;
         else if (event->kind == PROF_EVENT_PAUSE)
             findings->pauses++;
-        else if (event->kind == PROF_EVENT_STRAY_END ||
+        else if ((event->kind == PROF_EVENT_STRAY_END && event->cause == PROF_CAUSE_NONE) ||
                  (event->kind == PROF_EVENT_END && event->cause != PROF_CAUSE_NONE))
             add_fault(findings, event);
         if (event->kind == PROF_EVENT_END && event->cause == PROF_CAUSE_OPEN)
             stacks_add(&findings->stacks, event);
+        if (event->cause == PROF_CAUSE_OPEN || event->kind == PROF_EVENT_MISUSE)
+            loose_ends_add(&findings->loose_ends, event);
     }
     if (findings->faults.count)
         qsort(findings->faults.items, findings->faults.count, sizeof(struct fault), compare_faults);
@@ -118,7 +125,7 @@ static json_t *trigger_json(const prof_capture *capture) {
                      json_of_count(capture->trigger_frame));
 }
 
-static void print_json(const prof_reader *reader, const struct findings *findings) {
+static void print_json(const prof_reader *reader, struct findings *findings) {
     const prof_capture *capture = prof_reader_capture(reader);
     const struct {
         const char *key;
@@ -142,7 +149,10 @@ static void print_json(const prof_reader *reader, const struct findings *finding
                    {"host", json_of_text(capture->host)},
                    {"wall_ns", json_of_count(capture->wall_ns)},
                    {"clock", json_of_text(capture->clock)},
-                   {"recorder", json_of_text(capture->recorder)}};
+                   {"recorder", json_of_text(capture->recorder)},
+                   {"misuses", json_of_count(capture->misuses)},
+                   {"metadata", json_of_pairs(capture->metadata, capture->metadata_count)},
+                   {"settings", json_of_pairs(capture->settings, capture->setting_count)}};
     struct document document = {0};
     for (size_t i = 0; i < COUNT_OF(members); i++)
         document_member(&document, members[i].key, members[i].value);
@@ -150,10 +160,13 @@ static void print_json(const prof_reader *reader, const struct findings *finding
     for (uint32_t i = 0; i < capture->thread_count; i++) {
         const prof_thread *thread = prof_reader_thread(reader, i);
         document_row(&document,
-                     json_pack("{so so so so so}", "name", json_of_text(thread->name), "tid",
-                               json_of_count(thread->tid), "events", json_of_count(thread->events),
-                               "lost", json_of_count(thread->lost), "open_blocks",
-                               stack_json(reader, stacks_of_thread(&findings->stacks, i))));
+                     json_pack("{so so so so so so? si sb}", "name", json_of_text(thread->name),
+                               "tid", json_of_count(thread->tid), "events",
+                               json_of_count(thread->events), "lost", json_of_count(thread->lost),
+                               "open_blocks",
+                               stack_json(reader, stacks_of_thread(&findings->stacks, i)), "group",
+                               *thread->group ? json_of_text(thread->group) : NULL, "order",
+                               (int)thread->order, "hidden", thread->hidden));
     }
     document_list(&document, "losses");
     for (prof_cause cause = 0; cause < COUNT_OF(findings->lost); cause++)
@@ -162,6 +175,7 @@ static void print_json(const prof_reader *reader, const struct findings *finding
                                               json_of_count(findings->lost[cause])));
     print_faults_json(&document, reader, findings, false);
     print_faults_json(&document, reader, findings, true);
+    loose_ends_print(&findings->loose_ends, reader, &document);
     document_end(&document);
 }
 
@@ -185,6 +199,25 @@ static void print_origin(const prof_capture *capture) {
     free(recorder);
     free(host);
     free(program);
+}
+
+/* Those that are not off, a few to a line. */
+static void print_settings(const prof_capture *capture) {
+    size_t width = 0;
+    for (uint32_t i = 0; i < capture->setting_count; i++) {
+        const prof_pair *setting = &capture->settings[i];
+        char *both = formatted_text("%s=%s", setting->key, setting->value);
+        char *shown = text_for_terminal(both);
+        if (strcmp(setting->value, "off") != 0) {
+            const bool wraps = width + text_width(shown) > SETTINGS_WIDTH;
+            printf("%s%s", !width ? "Settings  " : wraps ? "\n          " : " ", shown);
+            width = (wraps ? 0 : width) + text_width(shown) + 1;
+        }
+        free(shown);
+        free(both);
+    }
+    if (width)
+        putchar('\n');
 }
 
 static void print_trigger(const prof_capture *capture) {
@@ -224,6 +257,7 @@ static void print_summary(const prof_capture *capture, const struct findings *fi
     putchar('\n');
     if (*capture->recorder)
         print_origin(capture);
+    print_settings(capture);
     if (*capture->trigger)
         print_trigger(capture);
     printf("Duration  %s", human_time(capture->end_ns - capture->start_ns).text);
@@ -232,21 +266,42 @@ static void print_summary(const prof_capture *capture, const struct findings *fi
                human_time(capture->start_ns).text, human_count(capture->earlier_events).text);
     printf("\nEvents    %s\n", human_count(capture->events).text);
     printf("Lost      %s\n", human_count(capture->lost).text);
+    if (capture->misuses)
+        printf("Misuse    %s\n", human_count(capture->misuses).text);
     if (findings->pauses || capture->is_paused)
         printf("Pauses    %s%s\n", human_count(findings->pauses).text,
                capture->is_paused ? "; it is paused at the end" : "");
 }
 
-static void print_threads(const prof_reader *reader) {
-    struct table table = {.alignments = "lrrr"};
-    TABLE_ROW(&table, "Thread", "Id", "Events", "Lost");
-    for (uint32_t i = 0; i < prof_reader_capture(reader)->thread_count; i++) {
-        const prof_thread *thread = prof_reader_thread(reader, i);
-        TABLE_ROW(&table, thread->name,
-                  number_text((prof_number){PROF_NUMBER_UINT, {thread->tid}}).text,
-                  human_count(thread->events).text, human_count(thread->lost).text);
-    }
+static void print_metadata(const prof_capture *capture) {
+    struct table table = {.alignments = "ll"};
+    TABLE_ROW(&table, "Metadata", "Value");
+    for (uint32_t i = 0; i < capture->metadata_count; i++)
+        TABLE_ROW(&table, capture->metadata[i].key, capture->metadata[i].value);
     table_print(&table);
+}
+
+static void print_threads(const prof_reader *reader) {
+    uint32_t *order = threads_in_order(reader);
+    const uint32_t count = prof_reader_capture(reader)->thread_count;
+    bool has_groups = false;
+    bool has_hidden = false;
+    struct sheet sheet;
+    for (uint32_t i = 0; i < count; i++) {
+        has_groups |= *prof_reader_thread(reader, i)->group != '\0';
+        has_hidden |= prof_reader_thread(reader, i)->hidden;
+    }
+    sheet_begin(&sheet, NULL, NULL, SIZE_MAX);
+    for (uint32_t i = 0; i < count; i++) {
+        const prof_thread *thread = prof_reader_thread(reader, order[i]);
+        SHEET_ROW(&sheet, TEXT_CELL(NULL, "Thread", thread->name),
+                  TEXT_CELL(NULL, has_groups ? "Group" : NULL, thread->group),
+                  ID_CELL(NULL, "Id", thread->tid), COUNT_CELL(NULL, "Events", thread->events),
+                  COUNT_CELL(NULL, "Lost", thread->lost),
+                  TEXT_CELL(NULL, has_hidden ? "Hidden" : NULL, thread->hidden ? "yes" : ""));
+    }
+    sheet_end(&sheet);
+    free(order);
 }
 
 static void print_losses(const struct findings *findings) {
@@ -297,11 +352,14 @@ static enum exit_status run_info(const struct arguments *arguments) {
         print_json(input.reader, &findings);
     } else if (read) {
         print_summary(prof_reader_capture(input.reader), &findings);
+        print_metadata(prof_reader_capture(input.reader));
         print_threads(input.reader);
         stacks_print(&findings.stacks, input.reader, "Open at the end", MOST_OPEN_SHOWN);
+        loose_ends_print(&findings.loose_ends, input.reader, NULL);
         print_losses(&findings);
         print_faults(input.reader, &findings);
     }
+    loose_ends_free(&findings.loose_ends);
     stacks_free(&findings.stacks);
     free(findings.faults.items);
     free(findings.fault_by_key.slots);
@@ -315,8 +373,9 @@ const struct command info_command = {
     "what a capture holds, and whether anything is missing",
     "Usage: prof info FILE [--json]\n\n"
     "Says whether a capture is complete, truncated or damaged, and what triggered it.\n"
-    "Lists its threads with the blocks that each was in at the end, and explains lost\n"
-    "events and unpaired blocks, with their file and line.\n\n"
+    "Lists its settings, its metadata, its threads with the blocks that each was in at\n"
+    "the end, and the waits, locks and spans that were under way. Explains lost events,\n"
+    "unpaired blocks and misuse, with their file and line.\n\n"
     "Options:\n"
     "  --json  JSON, with times in nanoseconds\n\n"
     "Examples:\n"

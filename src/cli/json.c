@@ -25,6 +25,38 @@ json_t *json_of_count(uint64_t count) {
     return json_of_number((prof_number){PROF_NUMBER_UINT, {count}});
 }
 
+json_t *json_of_args(const prof_reader *reader, const prof_detail *detail) {
+    json_t *object = needed(json_object());
+    for (uint32_t i = 0; i < detail->arg_count; i++) {
+        const prof_arg *arg = &detail->args[i];
+        char *key = text_as_utf8(prof_reader_site(reader, arg->site)->name);
+        json_offer(object, key, arg->text ? json_of_text(arg->text) : json_of_number(arg->value));
+        free(key);
+    }
+    return object;
+}
+
+json_t *json_of_pairs(const prof_pair *pairs, uint32_t count) {
+    json_t *object = needed(json_object());
+    for (uint32_t i = 0; i < count; i++) {
+        char *key = text_as_utf8(pairs[i].key);
+        json_offer(object, key, json_of_text(pairs[i].value));
+        free(key);
+    }
+    return object;
+}
+
+json_t *json_of_color(uint32_t color) {
+    return needed(json_sprintf("#%06x", color));
+}
+
+void json_offer(json_t *object, const char *key, json_t *value) {
+    if (json_object_get(object, key))
+        json_decref(value);
+    else
+        need(!json_object_set_new(object, key, value));
+}
+
 char *json_encode(json_t *value) {
     char *text = needed(json_dumps(needed(value), JSON_ENCODE_ANY | JSON_ENSURE_ASCII));
     json_decref(value);

@@ -19,6 +19,7 @@ static const struct option options[] = {
     {"sort", required_argument, NULL, VALUE_OF(OPTION_SORT)},
     {"to", required_argument, NULL, VALUE_OF(OPTION_TO)},
     {"output", required_argument, NULL, VALUE_OF(OPTION_OUTPUT)},
+    {"all-threads", no_argument, NULL, VALUE_OF(OPTION_ALL_THREADS)},
     {"help", no_argument, NULL, VALUE_OF(OPTION_HELP)},
     {NULL, 0, NULL, 0}};
 
@@ -71,6 +72,7 @@ static enum exit_status run_command(const struct command *command, int count, ch
             return refuse_option(command, result, words[optind - 1]);
         arguments.json |= result == VALUE_OF(OPTION_JSON);
         arguments.tree |= result == VALUE_OF(OPTION_TREE);
+        arguments.all_threads |= result == VALUE_OF(OPTION_ALL_THREADS);
         if (result == VALUE_OF(OPTION_SORT))
             arguments.sort = optarg;
         if (result == VALUE_OF(OPTION_TO))

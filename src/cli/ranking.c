@@ -76,3 +76,30 @@ struct ranked *rank_paths(struct tally *tally, enum sort_key key) {
     free(by_parent);
     return rows;
 }
+
+struct placed_thread {
+    const prof_thread *thread;
+    uint32_t index;
+};
+
+static int compare_threads(const void *left, const void *right) {
+    const struct placed_thread *a = left;
+    const struct placed_thread *b = right;
+    const int by_group = strcmp(a->thread->group, b->thread->group);
+    if (by_group || a->thread->order != b->thread->order)
+        return by_group ? by_group : a->thread->order < b->thread->order ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+uint32_t *threads_in_order(const prof_reader *reader) {
+    const uint32_t count = prof_reader_capture(reader)->thread_count;
+    struct placed_thread *placed = needed(calloc((size_t)count + 1, sizeof *placed));
+    uint32_t *order = needed(calloc((size_t)count + 1, sizeof *order));
+    for (uint32_t i = 0; i < count; i++)
+        placed[i] = (struct placed_thread){prof_reader_thread(reader, i), i};
+    qsort(placed, count, sizeof *placed, compare_threads);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = placed[i].index;
+    free(placed);
+    return order;
+}

@@ -22,5 +22,7 @@ bool take_sort_key(const struct arguments *arguments, enum sort_key *key);
 struct ranked *rank_names(struct tally *tally, enum sort_key key);
 /* Every path, each followed by those inside it. */
 struct ranked *rank_paths(struct tally *tally, enum sort_key key);
+/* The threads' indexes by group, then by their order, then as they appeared. */
+uint32_t *threads_in_order(const prof_reader *reader);
 
 #endif

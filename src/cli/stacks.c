@@ -8,6 +8,8 @@
 
 void stacks_add(struct stacks *stacks, const prof_event *end) {
     struct stack *stack;
+    if (end->detail->is_suspended)
+        return;
     ARRAY_COVER(stacks->threads, end->thread);
     stack = &stacks->threads.items[end->thread];
     ARRAY_COVER(stack->blocks, end->depth);

@@ -1,17 +1,20 @@
 /* prof stats: where the time went. */
+#include "group_sheets.h"
 #include "input.h"
 #include "json.h"
 #include "tally_tables.h"
 #include "text.h"
 
 static json_t *block_json(struct block_tally *block) {
-    return needed(json_pack("{so so so so so so so so}", "name", json_of_text(block->name), "count",
-                            json_of_count(block->whole.count), "open", json_of_count(block->open),
-                            "total_ns", json_of_count(block->whole.total), "self_ns",
-                            json_of_count(block->self_ns), "p50_ns",
-                            json_of_count(durations_percentile(&block->whole, 50)), "p99_ns",
-                            json_of_count(durations_percentile(&block->whole, 99)), "max_ns",
-                            json_of_count(block->whole.max)));
+    return needed(
+        json_pack("{so so so so so so so so so so}", "name", json_of_text(block->name), "count",
+                  json_of_count(block->whole.count), "open", json_of_count(block->open), "total_ns",
+                  json_of_count(block->whole.total), "self_ns", json_of_count(block->self_ns),
+                  "p50_ns", json_of_count(durations_percentile(&block->whole, 50)), "p99_ns",
+                  json_of_count(durations_percentile(&block->whole, 99)), "max_ns",
+                  json_of_count(block->whole.max), "running_ns",
+                  json_of_count(block->whole.total - block->waiting_ns), "waiting_ns",
+                  json_of_count(block->waiting_ns)));
 }
 
 static void print_tree_json(struct document *document, struct tally *tally, enum sort_key key) {
@@ -29,7 +32,6 @@ static void print_tree_json(struct document *document, struct tally *tally, enum
 
 static void print_json(struct tally *tally, enum sort_key key, bool tree) {
     struct ranked *ranked = rank_names(tally, key);
-    struct ranked *by_name = rank_names(tally, SORT_NAME);
     struct durations *frames = &tally->frames;
     struct document document = {0};
     document_list(&document, "blocks");
@@ -44,26 +46,9 @@ static void print_json(struct tally *tally, enum sort_key key, bool tree) {
                               json_of_count(durations_percentile(frames, 99)), "max_ns",
                               json_of_count(frames->max), "total_ns", json_of_count(frames->total),
                               "left_out", json_of_count(tally->broken_frames)));
-    document_list(&document, "counters");
-    for (size_t i = 0; i < tally->names.count; i++) {
-        const struct counter_tally *counter = &tally->names.items[by_name[i].index].counter;
-        if (counter->seen)
-            document_row(
-                &document,
-                json_pack("{so so so so so}", "name", json_of_text(by_name[i].block->name), "count",
-                          json_of_count(counter->count), "min", json_of_number(counter->min), "max",
-                          json_of_number(counter->max), "last", json_of_number(counter->last)));
-    }
-    document_list(&document, "marks");
-    for (size_t i = 0; i < tally->names.count; i++) {
-        const uint64_t marks = tally->names.items[by_name[i].index].marks;
-        if (marks)
-            document_row(&document,
-                         json_pack("{so so}", "name", json_of_text(by_name[i].block->name), "count",
-                                   json_of_count(marks)));
-    }
+    print_counters_and_marks(tally, &document);
+    print_groups(&tally->groups, GROUP_SERIES, GROUP_ACTIVITY, &document);
     document_end(&document);
-    free(by_name);
     free(ranked);
 }
 
@@ -74,7 +59,8 @@ static void print_tables(const prof_capture *capture, struct tally *tally, enum 
            human_count(capture->events).text, capture->events == 1 ? "" : "s");
     print_frames(tally);
     print_blocks(tally, key, tree, SIZE_MAX);
-    print_counters_and_marks(tally);
+    print_counters_and_marks(tally, NULL);
+    print_groups(&tally->groups, GROUP_GPU, GROUP_ACTIVITY, NULL);
 }
 
 static enum exit_status run_stats(const struct arguments *arguments) {
@@ -94,6 +80,9 @@ static enum exit_status run_stats(const struct arguments *arguments) {
         print_tables(prof_reader_capture(input.reader), &tally, key, arguments->tree);
     if (read)
         input_warn(&input);
+    if (read && tally.groups.left_out)
+        complain("%s: too many names: the tables after the marks leave out %s events", input.name,
+                 human_count(tally.groups.left_out).text);
     tally_free(&tally);
     input_close(&input);
     return read ? EXIT_DONE : EXIT_UNUSABLE;
@@ -102,11 +91,13 @@ static enum exit_status run_stats(const struct arguments *arguments) {
 const struct command stats_command = {
     "stats",
     "a capture file",
-    "where the time went: frames, blocks, counters and marks",
+    "where the time went: frames, blocks, counters, GPU, locks and waits",
     "Usage: prof stats FILE [--tree] [--sort KEY] [--json]\n\n"
-    "Adds up a capture's frames, blocks, counters and marks, over all threads.\n"
+    "Adds up a capture over all threads: frames, blocks, counters, marks, GPU blocks,\n"
+    "spans, locks, waits with their causes, arguments, messages and activities.\n"
     "Self is a block's time outside the blocks within it. Open counts the instances\n"
-    "whose end is not in the capture; they are in no other column.\n\n"
+    "whose end is not in the capture; they are in no other column. With fibers,\n"
+    "a block's total is divided into running and waiting, which is its time suspended.\n\n"
     "Options:\n"
     "  --tree      by call path, not by name\n"
     "  --sort KEY  self (the default), total (the default for a tree), count, p50, p99,\n"

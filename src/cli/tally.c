@@ -1,8 +1,6 @@
 /* Adds up events. */
 #include "tally.h"
 
-#include <math.h>
-
 static NO_INLINE uint32_t find_name(struct tally *tally, const prof_reader *reader, uint32_t site) {
     const struct name_tally fresh = {.block.name = prof_reader_site(reader, site)->name};
     uint64_t key = hash_bytes(fresh.block.name, strlen(fresh.block.name));
@@ -35,26 +33,28 @@ static inline void add_block(struct block_tally *block, const prof_event *end) {
     }
     durations_add(&block->whole, end->duration_ns);
     block->self_ns += end->self_ns;
+    block->waiting_ns += end->detail->waiting_ns;
+}
+
+/* Returns its index + 1. */
+static uint32_t path_of(struct tally *tally, uint32_t parent, const struct name_tally *name) {
+    const struct path_tally fresh = {.block.name = name->block.name, .parent = parent};
+    const uint64_t key = (uint64_t)parent << 32 | (uint32_t)(name - tally->names.items);
+    const uint32_t found = map_get(&tally->path_by_parent_and_name, key);
+    if (!found)
+        need(ARRAY_PUSH(tally->paths, fresh) &&
+             map_add(&tally->path_by_parent_and_name, key, (uint32_t)tally->paths.count));
+    return found ? found : (uint32_t)tally->paths.count;
 }
 
 static void enter_path(struct tally *tally, const struct name_tally *name,
                        const prof_event *begin) {
     struct open_paths *open;
-    struct path_tally fresh = {.block.name = name->block.name};
-    uint64_t key;
-    uint32_t found;
     ARRAY_COVER(tally->threads, begin->thread);
     open = &tally->threads.items[begin->thread];
     ARRAY_COVER(open->by_depth, begin->depth);
-    fresh.parent = begin->depth ? open->by_depth.items[begin->depth - 1] : 0;
-    key = (uint64_t)fresh.parent << 32 | (uint32_t)(name - tally->names.items);
-    found = map_get(&tally->path_by_parent_and_name, key);
-    if (!found) {
-        need(ARRAY_PUSH(tally->paths, fresh));
-        found = (uint32_t)tally->paths.count;
-        need(map_add(&tally->path_by_parent_and_name, key, found));
-    }
-    open->by_depth.items[begin->depth] = found;
+    open->by_depth.items[begin->depth] =
+        path_of(tally, begin->depth ? open->by_depth.items[begin->depth - 1] : 0, name);
 }
 
 static void leave_path(struct tally *tally, const prof_event *end) {
@@ -62,55 +62,66 @@ static void leave_path(struct tally *tally, const prof_event *end) {
     add_block(&tally->paths.items[path - 1].block, end);
 }
 
-/* Exact for 64-bit integers wherever long double is wider than double. */
-static long double value_of(prof_number number) {
-    if (number.type == PROF_NUMBER_DOUBLE)
-        return number.as.d;
-    return number.type == PROF_NUMBER_INT ? (long double)number.as.i : (long double)number.as.u;
-}
-
-/* NaN is the minimum and the maximum only of a counter that has no other value. */
-static void add_value(struct counter_tally *counter, const prof_event *event) {
-    const long double value = value_of(event->value);
-    if (!counter->seen || value < value_of(counter->min) || isnan(value_of(counter->min)))
-        counter->min = event->value;
-    if (!counter->seen || value > value_of(counter->max) || isnan(value_of(counter->max)))
-        counter->max = event->value;
+static void add_value(struct counter_tally *counter, const prof_site *site,
+                      const prof_event *event) {
+    range_add(&counter->values, event->value);
     if (event->time_ns >= counter->last_ns) {
         counter->last = event->value;
         counter->last_ns = event->time_ns;
     }
-    counter->count += !event->carried;
-    counter->seen = true;
+    counter->carried += event->carried;
+    counter->unit = site->unit;
+    counter->minimum = site->minimum;
 }
 
-static void add_other(struct tally *tally, const prof_reader *reader, const prof_event *event) {
+/* It was inside no block that is known. */
+static void add_late_block(struct tally *tally, struct name_tally *name, const prof_event *event,
+                           bool with_paths) {
+    const uint32_t path = with_paths ? path_of(tally, 0, name) : 0;
+    add_block(&name->block, event);
+    if (path)
+        add_block(&tally->paths.items[path - 1].block, event);
+}
+
+static void add_other(struct tally *tally, const prof_reader *reader, const prof_event *event,
+                      bool with_paths) {
+    const bool is_main_frame = event->kind == PROF_EVENT_FRAME && event->site == PROF_NONE;
     if (event->kind == PROF_EVENT_MARK)
         name_of(tally, reader, event->site)->marks++;
     else if (event->kind == PROF_EVENT_COUNTER)
-        add_value(&name_of(tally, reader, event->site)->counter, event);
-    else if (event->kind == PROF_EVENT_FRAME && event->cause == PROF_CAUSE_NONE)
+        add_value(&name_of(tally, reader, event->site)->counter,
+                  prof_reader_site(reader, event->site), event);
+    else if (is_main_frame && event->cause == PROF_CAUSE_NONE)
         durations_add(&tally->frames, event->duration_ns);
-    else if (event->kind == PROF_EVENT_FRAME && event->cause != PROF_CAUSE_OPEN)
-        tally->broken_frames++;
+    else if (is_main_frame)
+        tally->broken_frames += event->cause != PROF_CAUSE_OPEN;
+    else if (event->kind == PROF_EVENT_LATE_BLOCK && event->detail->queue == PROF_NONE)
+        add_late_block(tally, name_of(tally, reader, event->site), event, with_paths);
+    else if (event->kind == PROF_EVENT_FIBER_SWITCH)
+        tally->has_fibers = true;
+    else
+        groups_add(&tally->groups, reader, event);
 }
 
 void tally_read(struct tally *tally, prof_reader *reader, bool with_paths) {
     for (const prof_event *event; (event = prof_reader_next(reader));) {
-        if (UNLIKELY(event->time_ns < tally->since_ns) && event->kind != PROF_EVENT_BEGIN)
-            continue;
         if (event->kind == PROF_EVENT_END) {
+            if (UNLIKELY(event->time_ns < tally->since_ns))
+                continue;
             if (UNLIKELY(event->cause == PROF_CAUSE_OPEN))
                 stacks_add(&tally->stacks, event);
             add_block(&name_of(tally, reader, event->site)->block, event);
             if (with_paths)
                 leave_path(tally, event);
-        } else if (event->kind != PROF_EVENT_BEGIN) {
-            add_other(tally, reader, event);
-        } else {
+            if (UNLIKELY(event->activity || event->detail->arg_count))
+                groups_add(&tally->groups, reader, event);
+        } else if (event->kind == PROF_EVENT_BEGIN || event->kind == PROF_EVENT_CONTINUE) {
             enter_path(tally, name_of(tally, reader, event->site), event);
+        } else if (event->time_ns >= tally->since_ns) {
+            add_other(tally, reader, event, with_paths);
         }
     }
+    groups_sort(&tally->groups);
 }
 
 void tally_free(struct tally *tally) {
@@ -121,6 +132,7 @@ void tally_free(struct tally *tally) {
     for (size_t i = 0; i < tally->threads.count; i++)
         free(tally->threads.items[i].by_depth.items);
     durations_free(&tally->frames);
+    groups_free(&tally->groups);
     stacks_free(&tally->stacks);
     free(tally->names.items);
     free(tally->paths.items);

@@ -3,22 +3,23 @@
 #ifndef PROF_CLI_TALLY_H
 #define PROF_CLI_TALLY_H
 
-#include "../base/map.h"
-#include "durations.h"
+#include "groups.h"
 #include "stacks.h"
 
 struct block_tally {
     const char *name;
     struct durations whole;
-    uint64_t self_ns; /* of the whole ones */
+    uint64_t self_ns, waiting_ns; /* of the whole ones */
     uint64_t open;
 };
 
 struct counter_tally {
-    bool seen;
-    uint64_t count;
+    struct range values;
+    uint64_t carried; /* of those */
     uint64_t last_ns;
-    prof_number min, max, last;
+    prof_number last;
+    const char *unit;
+    double minimum;
 };
 
 /* All that has one name. */
@@ -45,6 +46,8 @@ struct tally {
     struct durations frames;
     uint64_t broken_frames; /* left out of `frames`: they span a pause or a loss */
     struct stacks stacks;
+    struct groups groups;
+    bool has_fibers;
 
     ARRAY(uint32_t) name_of_site; /* index + 1 */
     struct map name_by_hash;

@@ -2,10 +2,12 @@
 #ifndef PROF_CLI_TALLY_TABLES_H
 #define PROF_CLI_TALLY_TABLES_H
 
+#include "json.h"
 #include "ranking.h"
 
 void print_frames(struct tally *tally);
 void print_blocks(struct tally *tally, enum sort_key key, bool tree, size_t most_rows);
-void print_counters_and_marks(struct tally *tally);
+/* As JSON if there is a document. */
+void print_counters_and_marks(struct tally *tally, struct document *document);
 
 #endif

@@ -156,3 +156,43 @@ const char *cause_word(prof_cause cause) {
 const char *cause_phrase(prof_cause cause) {
     return causes[cause].phrase;
 }
+
+struct brief short_number(prof_number number) {
+    struct brief brief = number_text(number);
+    if (number.type == PROF_NUMBER_DOUBLE && strlen(brief.text) > 10)
+        (void)snprintf(brief.text, sizeof brief.text, "%.7g", number.as.d);
+    return brief;
+}
+
+static const struct {
+    const char *word, *phrase;
+} misuses[] = {
+    [PROF_MISUSE_NULL_TEXT] = {"null_text", "a name or a text was NULL"},
+    [PROF_MISUSE_LONG_TEXT] = {"long_text", "a text was cut at 2,048 bytes"},
+    [PROF_MISUSE_UNKNOWN_SITE] = {"unknown_site", "a site id that prof_define did not give"},
+    [PROF_MISUSE_BAD_VALUE] = {"bad_value", "an id of 0, or a bad level, scope, time or queue"},
+    [PROF_MISUSE_OTHER] = {"other", "of a kind from a newer libprof"},
+    [PROF_MISUSE_UNKNOWN_ID] = {"unknown_id", "no link, span or lock had begun with this id"},
+    [PROF_MISUSE_ENDED_TWICE] = {"ended_twice", "a span was ended, or a lock released, twice"},
+    [PROF_MISUSE_BEGUN_TWICE] = {"begun_twice", "a span began with the id of an open one"},
+    [PROF_MISUSE_NO_BLOCK] = {"no_block", "an argument, a colour or a job outside any block"},
+    [PROF_MISUSE_NO_WAIT] = {"no_wait", "prof_wait_end without a wait"},
+    [PROF_MISUSE_MANY_ARGS] = {"many_args", "a block keeps only 64 arguments"}};
+
+const char *misuse_word(prof_misuse misuse) {
+    return misuses[misuse].word;
+}
+
+const char *misuse_phrase(prof_misuse misuse) {
+    return misuses[misuse].phrase;
+}
+
+const char *level_word(prof_log_level level) {
+    static const char *const words[] = {"error", "warn", "info", "debug"};
+    return words[level - PROF_LOG_ERROR];
+}
+
+const char *scope_word(prof_scope scope) {
+    static const char *const words[] = {"thread", "process", "global"};
+    return words[scope];
+}

@@ -25,8 +25,15 @@ struct brief human_count(uint64_t count); /* 12,345 */
 /* Exact, and no longer than that takes. */
 struct brief number_text(prof_number number);
 
+/* For a table; --json has every digit. */
+struct brief short_number(prof_number number);
+
 /* A word for JSON, and a phrase for people. */
 const char *cause_word(prof_cause cause);
 const char *cause_phrase(prof_cause cause);
+const char *misuse_word(prof_misuse misuse);
+const char *misuse_phrase(prof_misuse misuse);
+const char *level_word(prof_log_level level);
+const char *scope_word(prof_scope scope);
 
 #endif

@@ -13,8 +13,8 @@ static size_t streams_size(const struct region *region) {
 }
 
 INTERNAL bool collector_open(struct collector *collector, struct region *region,
-                             uint64_t interval_ns, uint64_t checkpoint_interval_ns,
-                             const struct allocator *allocator) {
+                             const struct definitions *definitions, uint64_t interval_ns,
+                             uint64_t checkpoint_interval_ns, const struct allocator *allocator) {
     struct store *store = &collector->store;
     const struct clock_point start = region->identity.start;
     const uint64_t history_records = region->history.log.capacity / HISTORY_BYTES_PER_RECORD;
@@ -24,8 +24,11 @@ INTERNAL bool collector_open(struct collector *collector, struct region *region,
     store->stalled_pin = NO_PIN;
     store->streams = os_map(streams_size(region));
     store->drain = os_map(sizeof *store->drain);
-    if (!store->streams || !store->drain)
+    store->ledger = os_map(sizeof *store->ledger);
+    if (!store->streams || !store->drain || !store->ledger ||
+        !poster_open(&collector->poster, &region->board, definitions))
         return false;
+    store->drain->ledger = store->ledger;
     drain_open(store->drain, start.ticks,
                (uint32_t)min_u64(history_records ? history_records : UINT32_MAX, DRAIN_MAX_RECORDS),
                0);
@@ -43,6 +46,8 @@ INTERNAL void collector_close(struct collector *collector, const struct allocato
     packer_close(&store->packer, allocator);
     os_unmap(store->streams, streams_size(store->region));
     os_unmap(store->drain, sizeof *store->drain);
+    os_unmap(store->ledger, sizeof *store->ledger);
+    poster_close(&collector->poster);
 }
 
 /* How many quarters of the ring are full, from `tail` on. */
@@ -59,8 +64,9 @@ static void drain_ring(struct collector *collector, uint32_t index) {
     if (!stream->id)
         stream_open(stream, ++store->commit.last_stream, ring->tid,
                     store->region->identity.start.ticks);
-    if (!ring_read_name(ring, stream->name, &stream->name_version) &&
-        !drain_has_news(stream, &view))
+    if (LOAD_RELAXED(&ring->label.version) != stream->label_version)
+        stream->label_version = ring_read_label(ring, &stream->label);
+    else if (!drain_has_news(stream, &view))
         return;
     /* Page faults are cheaper here, all at once, than one by one on the program's thread. */
     if (view.head >= BUSY_RECORDS && !view.retired && !collector->populated[index]) {
@@ -71,6 +77,7 @@ static void drain_ring(struct collector *collector, uint32_t index) {
     if (view.head - view.tail > ring->place.capacity)
         view.tail = view.head;
     timekeeper_now(&store->timekeeper);
+    poster_prepare(&collector->poster, store->drain, store->timekeeper.ns_per_tick);
     do {
         const struct body body = drain_chunk(store->drain, stream, &view);
         const bool finished = view.tail == view.head && view.retired;
@@ -110,7 +117,7 @@ static void full_round(struct collector *collector) {
     const uint64_t horizon = collector->round_began;
     collector->round_began = timekeeper_now(&collector->store.timekeeper).ticks;
     drain_rings(collector, 0);
-    store_sync(&collector->store, horizon);
+    store_sync(&collector->store, horizon, collector->round_began);
 }
 
 static void serve_dump(struct collector *collector, uint32_t wanted) {
@@ -135,15 +142,24 @@ static void collector_main(void *argument) {
     while (!stopping) {
         uint64_t now;
         uint32_t wanted;
+        uint32_t flushes;
         /* Cleared before looking, so that no ring of it is missed. */
         (void)EXCHANGE(&region->doorbell, 0);
         stopping = LOAD_ORDERED(&collector->stopping);
         wanted = LOAD_ORDERED(&collector->dumps_wanted);
+        flushes = LOAD_ORDERED(&collector->flushes_wanted);
         now = os_monotonic_ns();
-        if (stopping || wanted != collector->dumps_served || now >= due ||
-            collector->store.raw_since_sync >= ROUND_BYTES) {
+        if (stopping || flushes != collector->flushes_served || wanted != collector->dumps_served ||
+            now >= due || collector->store.raw_since_sync >= ROUND_BYTES) {
             due = now + collector->interval_ns;
             full_round(collector);
+            poster_post(&collector->poster, collector->store.drain,
+                        flushes != collector->flushes_served);
+            if (flushes != collector->flushes_served) {
+                STORE_RELEASE(&collector->flushes_served,
+                              flushes); /* Pairs with the acquire in collector_flush. */
+                os_wake(&collector->flushes_served);
+            }
             if (wanted != collector->dumps_served)
                 serve_dump(collector, wanted);
         } else if (!drain_rings(collector, 1)) {
@@ -162,6 +178,13 @@ INTERNAL void collector_stop(struct collector *collector) {
     STORE_ORDERED(&collector->stopping, true);
     region_wake_collector(collector->store.region);
     os_thread_join(&collector->thread);
+}
+
+INTERNAL void collector_flush(struct collector *collector) {
+    const uint32_t before = FETCH_ADD(&collector->flushes_wanted, 1);
+    region_wake_collector(collector->store.region);
+    while (LOAD_ACQUIRE(&collector->flushes_served) == before)
+        os_wait(&collector->flushes_served, before, OS_FOREVER);
 }
 
 INTERNAL struct pinned collector_pin(struct collector *collector) {

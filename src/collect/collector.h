@@ -3,6 +3,7 @@
 #ifndef PROF_COLLECT_COLLECTOR_H
 #define PROF_COLLECT_COLLECTOR_H
 
+#include "poster.h"
 #include "store.h"
 
 /* The part of the history that a dump holds. */
@@ -13,6 +14,7 @@ struct pinned {
 
 struct collector {
     struct store store;
+    struct poster poster;
     uint64_t interval_ns;
     uint64_t round_began; /* the ticks at the start of the latest full round */
     bool stopping;
@@ -20,6 +22,7 @@ struct collector {
 
     struct os_lock dump_lock; /* held from a pin to its end */
     uint32_t dumps_wanted, dumps_served;
+    uint32_t flushes_wanted, flushes_served;
     struct pinned pinned;
 
     uint8_t drained[MAX_RINGS];   /* in this round */
@@ -28,14 +31,17 @@ struct collector {
 
 /* Gets a zeroed collector ready, with no output. False if there is no memory. */
 INTERNAL bool collector_open(struct collector *collector, struct region *region,
-                             uint64_t interval_ns, uint64_t checkpoint_interval_ns,
-                             const struct allocator *allocator);
+                             const struct definitions *definitions, uint64_t interval_ns,
+                             uint64_t checkpoint_interval_ns, const struct allocator *allocator);
 /* Also after a failed open. */
 INTERNAL void collector_close(struct collector *collector, const struct allocator *allocator);
 
 INTERNAL int collector_start(struct collector *collector);
 /* Drains the rings once more, and ends the thread. */
 INTERNAL void collector_stop(struct collector *collector);
+
+/* Waits for a round, which also ends the board's window. One caller at a time. */
+INTERNAL void collector_flush(struct collector *collector);
 
 /* Waits until the history has every event published before the call, and pins it. Dumps take
  * turns. The caller moves the pin as it reads. */

@@ -7,6 +7,7 @@
 /* Checkpoints take at most a fifth of a capture, however many threads there are. */
 #define CHECKPOINT_SPACING 4
 #define COUNTERS_IN_CHUNK 1024
+#define LEDGER_CHUNK_BYTES (4 * KIB)
 
 /* Returns whether a dump in the way has moved on, or may have. */
 static bool wait_for_dump(struct store *store, uint32_t ticket) {
@@ -74,7 +75,9 @@ static void take_sync(struct store *store) {
                              .ringless = ringless,
                              .streams = store->commit.last_stream,
                              .pause_ticks = store->drain->pause_ticks,
-                             .resume_ticks = store->drain->resume_ticks};
+                             .resume_ticks = store->drain->resume_ticks,
+                             .settled = store->settled,
+                             .muted = LOAD_ORDERED(&store->region->muted)};
     store->sync_unwritten = true;
 }
 
@@ -110,8 +113,19 @@ INTERNAL void store_events(struct store *store, uint32_t ring, uint32_t tail, bo
     store->raw_since_sync += body->size;
 }
 
-INTERNAL void store_sync(struct store *store, uint64_t horizon) {
+static void write_metadata(struct store *store) {
+    uint8_t *const start = store->drain->encoder.body;
+    struct body body;
+    store->metadata_version = LATCH_READ(&store->region->metadata, &store->metadata);
+    body = body_of(start, metadata_put(start, &store->metadata));
+    add_chunk(store, CHUNK_METADATA, 0, &body, true);
+}
+
+INTERNAL void store_sync(struct store *store, uint64_t horizon, uint64_t began) {
     const uint64_t emitted = store->commit.sync.emitted;
+    if (LOAD_RELAXED(&store->region->metadata.version) != store->metadata_version)
+        write_metadata(store);
+    store->settled = minus_u64(began, store->region->identity.start.ticks);
     store->drain->horizon = minus_u64(horizon, store->region->identity.start.ticks);
     take_sync(store);
     timekeeper_end_round(&store->timekeeper);
@@ -146,6 +160,19 @@ static void write_counters(struct store *store) {
     }
 }
 
+static void write_ledger(struct store *store) {
+    struct drain *drain = store->drain;
+    uint8_t *const start = drain->encoder.body;
+    for (size_t next = 0; checkpoint_may_grow(store);) {
+        const struct body body =
+            body_of(start, ledger_put(store->ledger, &next, start, start + LEDGER_CHUNK_BYTES,
+                                      drain->pause_ticks, drain->horizon));
+        if (!body.size)
+            break;
+        add_chunk(store, CHUNK_UNDER_WAY, 0, &body, true);
+    }
+}
+
 static bool checkpoint_is_due(const struct store *store) {
     const uint64_t capacity = store->region->history.log.capacity;
     const uint64_t spacing = capacity
@@ -165,6 +192,8 @@ INTERNAL void store_checkpoint_if_due(struct store *store) {
     store->history_has_holes = false;
     take_sync(store);
     write_sync(store, CHUNK_CHECKPOINT);
+    if (store->metadata_version)
+        write_metadata(store);
     write_counters(store);
     commit(store);
     FOR_EACH_RING (i, region) {
@@ -173,6 +202,8 @@ INTERNAL void store_checkpoint_if_due(struct store *store) {
             add_stream_chunk(store, i, region->rings[i].tail, false, &body, true);
         }
     }
+    write_ledger(store);
+    commit(store);
     store->checkpoint_bytes = store->bytes_since_checkpoint;
     store->checkpoint_ns = store->commit.sync.ns;
     store->bytes_since_checkpoint = 0;

@@ -10,6 +10,7 @@
 struct store {
     struct region *region;
     struct drain *drain;
+    struct ledger *ledger;
     struct stream *streams; /* by ring */
     struct timekeeper timekeeper;
     struct packer packer;
@@ -22,6 +23,9 @@ struct store {
 
     bool sync_unwritten; /* commit.sync is written only if events follow it */
     uint64_t raw_since_sync;
+    uint64_t settled; /* as in a sync record */
+    uint32_t metadata_version;
+    struct metadata metadata;
 
     uint64_t checkpoint_interval_ns;
     uint64_t bytes_since_checkpoint;
@@ -35,9 +39,9 @@ INTERNAL void store_begin(struct store *store);
 /* A chunk of a ring's stream, which has the ring's records up to `tail`. */
 INTERNAL void store_events(struct store *store, uint32_t ring, uint32_t tail, bool finished,
                            const struct body *body, bool compress);
-/* Ends a round in which every ring was drained. No later event is before `horizon`, unless its
- * thread was held up in mid-event. */
-INTERNAL void store_sync(struct store *store, uint64_t horizon);
+/* Ends a round in which every ring was drained, and which `began` at that tick. No later event is
+ * before `horizon`, unless its thread was held up in mid-event. */
+INTERNAL void store_sync(struct store *store, uint64_t horizon, uint64_t began);
 /* Writes a checkpoint if one is due. The encoder must not be in use. */
 INTERNAL void store_checkpoint_if_due(struct store *store);
 

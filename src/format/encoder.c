@@ -24,10 +24,12 @@ INTERNAL void encoder_begin(struct encoder *encoder, uint64_t first_ticks) {
     add_row(encoder, OP_END, 0);
 }
 
-INTERNAL void encoder_add_open(struct encoder *encoder, uint32_t site, uint64_t ticks) {
-    uint8_t *at = encoder->open_end;
-    encoder->open_end =
-        put_record(at, put_varint(put_varint(at, site), ticks - encoder->open_ticks));
+INTERNAL void encoder_add_open(struct encoder *encoder, uint32_t site, uint64_t ticks,
+                               struct text run_time_name) {
+    uint8_t *at = put_varint(put_varint(encoder->open_end, site), ticks - encoder->open_ticks);
+    if (run_time_name.size)
+        at = put_text(at, run_time_name);
+    encoder->open_end = put_record(encoder->open_end, at);
     encoder->open_ticks = ticks;
 }
 
@@ -46,30 +48,10 @@ INTERNAL uint32_t encoder_op(struct encoder *encoder, enum op_kind kind, uint32_
 }
 
 INTERNAL void encoder_write(struct encoder *encoder, enum op_kind kind, uint32_t site,
-                            uint64_t ticks, uint64_t first, uint64_t second) {
-    uint8_t *length = encoder->payloads_end; /* a payload is short enough for one byte */
-    uint8_t *at = length + 1;
+                            uint64_t ticks, const uint64_t *values, struct text text) {
     pen_op(&encoder->pen, encoder_op(encoder, kind, site), ticks);
-    switch (kind) {
-    case OP_INT:
-        at = put_varint(at, zigzag(first));
-        break;
-    case OP_UINT:
-        at = put_varint(at, first);
-        break;
-    case OP_DOUBLE:
-        at = put_fixed(at, first, 8);
-        break;
-    case OP_FRAME:
-    case OP_LOSS:
-    case OP_ABANDON:
-        at = put_varint(put_varint(at, first), second);
-        break;
-    default:
-        return;
-    }
-    *length = (uint8_t)(at - length - 1);
-    encoder->payloads_end = at;
+    if (op_has_payload(kind))
+        encoder->payloads_end = payload_put(encoder->payloads_end, kind, values, text);
 }
 
 /* Each varint has one byte below 0x80. */

@@ -2,15 +2,16 @@
 #ifndef PROF_FORMAT_ENCODER_H
 #define PROF_FORMAT_ENCODER_H
 
+#include "ops.h"
 #include "packer.h"
-#include "records.h"
 
 #define ENCODER_MAX_OPS (65536 + 16)
-#define ENCODER_MAX_NAME 128
+#define ENCODER_MAX_NAME 256 /* a thread's name and group */
+#define ENCODER_MAX_OPEN_NAMES 2048
 #define ENCODER_SLOT_BITS 13
 
 /* The most that each column can take. */
-#define ENCODER_OPEN_SIZE (FORMAT_MAX_DEPTH * (1 + 4 + VARINT_MAX))
+#define ENCODER_OPEN_SIZE (FORMAT_MAX_DEPTH * (1 + 4 + VARINT_MAX) + ENCODER_MAX_OPEN_NAMES)
 #define ENCODER_TABLE_SIZE (FORMAT_MAX_TABLE * 8)
 #define ENCODER_OPS_SIZE (ENCODER_MAX_OPS * 2)
 #define ENCODER_VARINTS_SIZE (ENCODER_MAX_OPS * VARINT_MAX)
@@ -55,12 +56,13 @@ struct encoder {
 /* The caller keeps to ENCODER_MAX_OPS ops, FORMAT_MAX_TABLE rows and FORMAT_MAX_DEPTH blocks. */
 INTERNAL void encoder_begin(struct encoder *encoder, uint64_t first_ticks);
 /* Lists a block that is open as the chunk begins, outermost first. */
-INTERNAL void encoder_add_open(struct encoder *encoder, uint32_t site, uint64_t ticks);
+INTERNAL void encoder_add_open(struct encoder *encoder, uint32_t site, uint64_t ticks,
+                               struct text run_time_name);
 /* The op for a kind at a site, added to the table if it is new. */
 INTERNAL uint32_t encoder_op(struct encoder *encoder, enum op_kind kind, uint32_t site);
-/* Writes any op but a leaf. `first` and `second` are its payload, if its kind has one. */
+/* Writes any op but a leaf, with as much of `values` and `text` as its kind has. */
 INTERNAL void encoder_write(struct encoder *encoder, enum op_kind kind, uint32_t site,
-                            uint64_t ticks, uint64_t first, uint64_t second);
+                            uint64_t ticks, const uint64_t *values, struct text text);
 /* Fills in the header's times and op count. The body is valid until the next encoder_finish. */
 INTERNAL struct body encoder_finish(struct encoder *encoder, struct events_record *header);
 

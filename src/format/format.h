@@ -21,6 +21,8 @@
 
 #define FORMAT_MAX_DEPTH 16384
 #define FORMAT_MAX_TABLE 4096
+#define FORMAT_MAX_TEXT 2048 /* of an event */
+#define FORMAT_MAX_STATS 8
 
 enum chunk_kind {
     CHUNK_INFO = 1,
@@ -30,7 +32,10 @@ enum chunk_kind {
     CHUNK_COUNTERS,
     CHUNK_EVENTS,
     CHUNK_INDEX,
-    CHUNK_TRIGGER
+    CHUNK_TRIGGER,
+    CHUNK_METADATA,
+    CHUNK_UNDER_WAY,
+    CHUNK_KIND_END
 };
 
 enum chunk_codec { CODEC_NONE, CODEC_ZSTD };
@@ -39,7 +44,7 @@ enum chunk_flag { CHUNK_REQUIRED = 1, CHUNK_CHECKPOINT = 2 };
 
 enum info_flag { INFO_DUMP = 1, INFO_MID_RUN = 2 };
 
-enum events_flag { EVENTS_LATE = 1, EVENTS_LAST = 2 };
+enum events_flag { EVENTS_LATE = 1, EVENTS_LAST = 2, EVENTS_HIDDEN = 4 };
 
 /* In the file, a column's id is this << 1 | COLUMN_REQUIRED. */
 enum column {
@@ -68,8 +73,45 @@ enum op_kind {
     OP_LOSS,
     OP_ABANDON,
     OP_STRAY_END,
+    OP_BEGIN_NAMED,
+    OP_ARG_INT,
+    OP_ARG_UINT,
+    OP_ARG_DOUBLE,
+    OP_ARG_TEXT,
+    OP_COLOR,
+    OP_JOB,
+    OP_LINK_FROM,
+    OP_LINK_TO,
+    OP_WIDE_MARK,
+    OP_MESSAGE,
+    OP_LATE,
+    OP_SPAN_BEGIN,
+    OP_SPAN_END,
+    OP_ACTIVITY,
+    OP_SIGNAL,
+    OP_WAIT_LOCK,
+    OP_WAIT_SIGNAL,
+    OP_WAIT_END,
+    OP_ACQUIRE,
+    OP_RELEASE,
+    OP_SWITCH,
+    OP_CONTEXT,
+    OP_END_EARLIER,
+    OP_END_HIDDEN,
+    OP_MISUSE,
     OP_KIND_COUNT
 };
+
+/* The numbers in the payloads that have several. */
+enum { LATE_QUEUE, LATE_BEGIN, LATE_DURATION, LATE_LINK, LATE_STAT_COUNT, LATE_STATS };
+enum { SWITCH_FIBER, SWITCH_TURN, SWITCH_ACTIVITY, SWITCH_PARENT, SWITCH_HOW, SWITCH_VALUES };
+#define FORMAT_MAX_VALUES (LATE_STATS + 2 * FORMAT_MAX_STATS)
+
+/* A switch's text has a byte for each level that the fiber has opened in this turn. One above
+ * SHAPE_SCOPED stands for that many blocks which were not recorded. */
+enum shape { SHAPE_BARE, SHAPE_SCOPED };
+
+enum misuse { MISUSE_NULL_TEXT, MISUSE_LONG_TEXT, MISUSE_UNKNOWN_SITE, MISUSE_BAD_VALUE };
 
 enum op_flag { OP_HAS_PAYLOAD = 1, OP_REQUIRED = 2 };
 

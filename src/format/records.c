@@ -12,6 +12,13 @@ static void take_numbers(struct cursor *in, uint64_t *const *numbers, size_t cou
         *numbers[i] = take_varint(in);
 }
 
+/* Zeros at a record's end are left out, down to `start`. */
+static uint8_t *trim_zeros(const uint8_t *start, uint8_t *end) {
+    while (end != start && !end[-1])
+        end--;
+    return end;
+}
+
 #define PUT_NUMBERS(at, ...) \
     put_numbers(at, (const uint64_t[]){__VA_ARGS__}, COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
 #define TAKE_NUMBERS(in, ...) \
@@ -23,7 +30,7 @@ INTERNAL uint8_t *info_put(uint8_t *at, const struct info_record *info) {
     end = put_text(end, info->clock);
     end = put_text(end, info->program);
     end = put_text(end, info->host);
-    return put_record(at, put_text(end, info->recorder));
+    return put_record(at, put_text(put_text(end, info->recorder), info->settings));
 }
 
 INTERNAL bool info_take(struct cursor *in, struct info_record *info) {
@@ -34,6 +41,7 @@ INTERNAL bool info_take(struct cursor *in, struct info_record *info) {
     info->program = take_text(&fields);
     info->host = take_text(&fields);
     info->recorder = take_text(&fields);
+    info->settings = take_optional_text(&fields);
     return !fields.overrun;
 }
 
@@ -62,19 +70,26 @@ INTERNAL bool string_take(struct cursor *in, struct string_record *string) {
 }
 
 INTERNAL uint8_t *site_put(uint8_t *at, const struct site_record *site) {
-    return put_record(at, PUT_NUMBERS(at, site->id, site->name, site->file, site->line));
+    uint8_t *end = PUT_NUMBERS(at, site->id, site->name, site->file, site->line);
+    return put_record(at, trim_zeros(end, PUT_NUMBERS(end, site->category, site->color, site->unit,
+                                                      site->minimum)));
 }
 
 INTERNAL bool site_take(struct cursor *in, struct site_record *site) {
     struct cursor fields = take_record(in);
     TAKE_NUMBERS(&fields, &site->id, &site->name, &site->file, &site->line);
+    site->category = take_optional(&fields);
+    site->color = take_optional(&fields);
+    site->unit = take_optional(&fields);
+    site->minimum = take_optional(&fields);
     return !fields.overrun;
 }
 
 INTERNAL uint8_t *sync_put(uint8_t *at, const struct sync_record *sync) {
-    return put_record(at, PUT_NUMBERS(at, sync->ticks, sync->ns, sync->wall_ns, sync->horizon,
-                                      sync->emitted, sync->ringless, sync->streams,
-                                      sync->pause_ticks, sync->resume_ticks));
+    return put_record(at,
+                      PUT_NUMBERS(at, sync->ticks, sync->ns, sync->wall_ns, sync->horizon,
+                                  sync->emitted, sync->ringless, sync->streams, sync->pause_ticks,
+                                  sync->resume_ticks, sync->settled, sync->muted));
 }
 
 INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync) {
@@ -83,6 +98,8 @@ INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync) {
                  &sync->ringless, &sync->streams);
     sync->pause_ticks = take_optional(&fields);
     sync->resume_ticks = take_optional(&fields);
+    sync->settled = take_optional(&fields);
+    sync->muted = take_optional(&fields);
     return !fields.overrun;
 }
 
@@ -101,7 +118,11 @@ INTERNAL uint8_t *events_put(uint8_t *at, const struct events_record *events) {
     uint8_t *end = PUT_NUMBERS(at, events->stream, events->sequence, events->flags,
                                events->first_ticks, events->last_ticks, events->events_before,
                                events->lost_before, events->op_count, events->tid);
-    return put_record(at, put_text(end, events->name));
+    uint8_t *rest = put_text(end, events->name);
+    end = PUT_NUMBERS(rest, events->activity, events->parent, events->fiber, events->turn,
+                      events->fiber_depth, zigzag(events->order));
+    end = events->group.size ? put_text(end, events->group) : trim_zeros(rest, end);
+    return put_record(at, end);
 }
 
 INTERNAL bool events_take(struct cursor *in, struct events_record *events) {
@@ -110,6 +131,13 @@ INTERNAL bool events_take(struct cursor *in, struct events_record *events) {
                  &events->last_ticks, &events->events_before, &events->lost_before,
                  &events->op_count, &events->tid);
     events->name = take_text(&fields);
+    events->activity = take_optional(&fields);
+    events->parent = take_optional(&fields);
+    events->fiber = take_optional(&fields);
+    events->turn = take_optional(&fields);
+    events->fiber_depth = take_optional(&fields);
+    events->order = unzigzag(take_optional(&fields));
+    events->group = take_optional_text(&fields);
     return !fields.overrun;
 }
 
@@ -123,23 +151,27 @@ INTERNAL bool op_take(struct cursor *in, struct op_record *op) {
     return !fields.overrun;
 }
 
-INTERNAL struct op_record op_describe(enum op_kind kind, uint64_t site) {
-    static const struct {
-        uint8_t weight, flags;
-    } kinds[OP_KIND_COUNT] = {
-        [OP_END] = {1, 0},
-        [OP_BEGIN] = {1, 0},
-        [OP_LEAF] = {2, 0},
-        [OP_MARK] = {1, 0},
-        [OP_INT] = {1, OP_HAS_PAYLOAD},
-        [OP_UINT] = {1, OP_HAS_PAYLOAD},
-        [OP_DOUBLE] = {1, OP_HAS_PAYLOAD},
-        [OP_FRAME] = {1, OP_HAS_PAYLOAD},
-        [OP_PAUSE] = {0, 0},
-        [OP_RESUME] = {0, 0},
-        [OP_LOSS] = {0, OP_HAS_PAYLOAD},
-        [OP_ABANDON] = {0, OP_HAS_PAYLOAD},
-        [OP_STRAY_END] = {1, 0},
-    };
-    return (struct op_record){kind, site, kinds[kind].weight, kinds[kind].flags};
+INTERNAL uint8_t *pair_put(uint8_t *at, const struct pair_record *pair) {
+    return put_record(at, put_text(put_text(at, pair->key), pair->value));
+}
+
+INTERNAL bool pair_take(struct cursor *in, struct pair_record *pair) {
+    struct cursor fields = take_record(in);
+    pair->key = take_text(&fields);
+    pair->value = take_text(&fields);
+    return !fields.overrun;
+}
+
+INTERNAL uint8_t *under_way_put(uint8_t *at, const struct under_way_record *op) {
+    uint8_t *end =
+        PUT_NUMBERS(at, op->kind, op->id, op->ticks, op->site, op->stream, op->fiber, op->block);
+    return put_record(at, put_text(end, op->name));
+}
+
+INTERNAL bool under_way_take(struct cursor *in, struct under_way_record *op) {
+    struct cursor fields = take_record(in);
+    TAKE_NUMBERS(&fields, &op->kind, &op->id, &op->ticks, &op->site, &op->stream, &op->fiber,
+                 &op->block);
+    op->name = take_text(&fields);
+    return !fields.overrun;
 }

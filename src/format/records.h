@@ -7,7 +7,7 @@
 #include "format.h"
 
 /* No record is longer than this, plus its text. */
-#define RECORD_MAX 160
+#define RECORD_MAX 192
 
 struct info_record {
     uint64_t flags;
@@ -15,7 +15,7 @@ struct info_record {
     uint64_t start_ticks;
     uint64_t start_monotonic_ns;
     uint64_t start_wall_ns;
-    struct text clock, program, host, recorder;
+    struct text clock, program, host, recorder, settings;
 };
 INTERNAL uint8_t *info_put(uint8_t *at, const struct info_record *info);
 INTERNAL bool info_take(struct cursor *in, struct info_record *info);
@@ -37,6 +37,8 @@ INTERNAL bool string_take(struct cursor *in, struct string_record *string);
 
 struct site_record {
     uint64_t id, name, file, line;
+    uint64_t category, color, unit;
+    uint64_t minimum; /* a double's bits plus 1; 0 if there is none */
 };
 INTERNAL uint8_t *site_put(uint8_t *at, const struct site_record *site);
 INTERNAL bool site_take(struct cursor *in, struct site_record *site);
@@ -51,6 +53,8 @@ struct sync_record {
     uint64_t ringless; /* those of them that threads without a ring lost */
     uint64_t streams;  /* the highest stream id so far */
     uint64_t pause_ticks, resume_ticks; /* of the latest of each, plus 1; 0 if there is none */
+    uint64_t settled; /* every event published before this tick is in an earlier chunk */
+    uint64_t muted;   /* 1 once an event that another depends on has been muted */
 };
 INTERNAL uint8_t *sync_put(uint8_t *at, const struct sync_record *sync);
 INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync);
@@ -73,6 +77,11 @@ struct events_record {
     uint64_t op_count;
     uint64_t tid;
     struct text name;
+    uint64_t activity, parent;
+    uint64_t fiber, turn;
+    uint64_t fiber_depth; /* how many of the open blocks are the thread's, below the fiber's */
+    uint64_t order;       /* signed */
+    struct text group;
 };
 INTERNAL uint8_t *events_put(uint8_t *at, const struct events_record *events);
 INTERNAL bool events_take(struct cursor *in, struct events_record *events);
@@ -85,7 +94,22 @@ struct op_record {
 };
 INTERNAL uint8_t *op_put(uint8_t *at, const struct op_record *op);
 INTERNAL bool op_take(struct cursor *in, struct op_record *op);
-/* The row for a kind below OP_KIND_COUNT. */
-INTERNAL struct op_record op_describe(enum op_kind kind, uint64_t site);
+
+/* The latest op on a span, a lock or a wait, as a checkpoint repeats it. */
+struct under_way_record {
+    uint64_t kind, id, ticks, site;
+    uint64_t stream, fiber;
+    uint64_t block; /* the site of the innermost open block, or 0 */
+    struct text name;
+};
+INTERNAL uint8_t *under_way_put(uint8_t *at, const struct under_way_record *op);
+INTERNAL bool under_way_take(struct cursor *in, struct under_way_record *op);
+
+/* One key of the metadata. */
+struct pair_record {
+    struct text key, value;
+};
+INTERNAL uint8_t *pair_put(uint8_t *at, const struct pair_record *pair);
+INTERNAL bool pair_take(struct cursor *in, struct pair_record *pair);
 
 #endif

@@ -146,6 +146,8 @@ INTERNAL void os_signal_give_back(struct os_signal *taken);
 /* Whether the inline fast path's counter runs at one rate, on all cores alike. */
 INTERNAL bool os_counter_is_steady(void);
 INTERNAL uint64_t os_counter(void);
+/* Keeps the next read of the counter behind all earlier loads. */
+INTERNAL void os_counter_fence(void);
 INTERNAL uint64_t os_monotonic_ns(void);
 INTERNAL uint64_t os_wall_ns(void);
 /* The time in UTC, as 20261225-213000. */

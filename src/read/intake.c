@@ -1,11 +1,15 @@
 /* Hands each chunk to what keeps it, and does the accounts of events and losses. */
 #include "intake.h"
 
+#include "ops.h"
+
 /* With more than this waiting for a horizon, the lanes run on without one. */
 #define MOST_QUEUED_BYTES (32 * MIB)
-#define MOST_COUNTERS_IN_CHUNK 4096
+#define MOST_CARRIED_IN_CHUNK 4096
+#define MOST_PAIRS 1024
 /* No recorder's stream has this id. */
 #define UNKNOWN_THREADS 0
+#define UNKNOWN_THREADS_NAME "(unknown threads)"
 
 /* Replaces a string on the heap. */
 static bool set_text(char **place, const char **view, struct text text, struct outcome *outcome) {
@@ -17,20 +21,77 @@ static bool set_text(char **place, const char **view, struct text text, struct o
     return true;
 }
 
+static void clear_pairs(struct pair_list *list) {
+    while (list->pairs.count) {
+        const prof_pair *pair = &list->pairs.items[--list->pairs.count];
+        free(text_owned(pair->key));
+        free(text_owned(pair->value));
+    }
+}
+
+static bool add_pair(struct pair_list *list, struct pair_record record, struct outcome *outcome) {
+    char *key;
+    char *value;
+    if (list->pairs.count == MOST_PAIRS)
+        return false;
+    key = text_copy(record.key);
+    value = text_copy(record.value);
+    if (key && value && ARRAY_PUSH(list->pairs, ((prof_pair){key, value})))
+        return true;
+    free(key);
+    free(value);
+    return outcome_no_memory(outcome);
+}
+
+/* Lines of NAME=value. */
+static bool take_settings(struct intake *intake, struct text lines) {
+    struct outcome *outcome = &intake->timeline.outcome;
+    for (const char *at = lines.bytes, *end = at + lines.size, *stop; at < end; at = stop + 1) {
+        const char *equals;
+        stop = memchr(at, '\n', (size_t)(end - at));
+        equals = stop ? memchr(at, '=', (size_t)(stop - at)) : NULL;
+        if (!stop)
+            break;
+        if (equals && !add_pair(&intake->settings,
+                                (struct pair_record){{at, (size_t)(equals - at)},
+                                                     {equals + 1, (size_t)(stop - equals - 1)}},
+                                outcome))
+            return false;
+    }
+    outcome->capture.settings = intake->settings.pairs.items;
+    outcome->capture.setting_count = (uint32_t)intake->settings.pairs.count;
+    return true;
+}
+
+/* Each chunk has all of it. */
+static bool take_metadata(struct intake *intake, struct cursor in) {
+    struct outcome *outcome = &intake->timeline.outcome;
+    struct pair_record pair;
+    bool sound = true;
+    clear_pairs(&intake->metadata);
+    while (sound && cursor_left(&in))
+        sound = pair_take(&in, &pair) && add_pair(&intake->metadata, pair, outcome);
+    outcome->capture.metadata = intake->metadata.pairs.items;
+    outcome->capture.metadata_count = (uint32_t)intake->metadata.pairs.count;
+    return sound;
+}
+
 static bool take_info(struct intake *intake, struct cursor in) {
     struct outcome *outcome = &intake->timeline.outcome;
     prof_capture *capture = &outcome->capture;
     struct info_record info;
     if (intake->info_texts[0] || !info_take(&in, &info))
         return false;
-    intake->mid_run = info.flags & INFO_MID_RUN;
+    intake->timeline.mid_run = info.flags & INFO_MID_RUN;
     capture->is_dump = info.flags & INFO_DUMP;
+    intake->timeline.start_monotonic_ns = info.start_monotonic_ns;
     capture->pid = info.pid;
     capture->wall_ns = info.start_wall_ns;
     return set_text(&intake->info_texts[0], &capture->program, info.program, outcome) &&
            set_text(&intake->info_texts[1], &capture->host, info.host, outcome) &&
            set_text(&intake->info_texts[2], &capture->clock, info.clock, outcome) &&
-           set_text(&intake->info_texts[3], &capture->recorder, info.recorder, outcome);
+           set_text(&intake->info_texts[3], &capture->recorder, info.recorder, outcome) &&
+           take_settings(intake, info.settings);
 }
 
 static bool take_trigger(struct intake *intake, struct cursor in) {
@@ -51,16 +112,19 @@ static bool take_sync(struct intake *intake, struct cursor in) {
     struct sync_record sync;
     if (!sync_take(&in, &sync) || sync.ns > LATEST_TIME)
         return false;
-    if (!intake->syncs++ && intake->mid_run) {
+    if (!intake->syncs++ && intake->timeline.mid_run) {
         intake->first_sync = sync;
         capture->start_ns = sync.ns;
         capture->earlier_events = sync.emitted;
     }
     intake->last_sync = sync;
     intake->horizon = sync.horizon;
+    intake->timeline.settled = sync.settled;
+    intake->timeline.has_muted |= sync.muted != 0;
+    intake->timeline.has_lost |= sync.ringless > intake->first_sync.ringless;
     capture->end_ns = max_u64(capture->end_ns, sync.ns);
     timebase_add(&intake->timeline.timebase, sync.ticks, sync.ns);
-    if (intake->syncs == 1 && intake->mid_run && sync.pause_ticks) {
+    if (intake->syncs == 1 && intake->timeline.mid_run && sync.pause_ticks) {
         intake->timeline.pause_ns = timebase_ns(&intake->timeline.timebase, sync.pause_ticks - 1);
         capture->is_paused = sync.pause_ticks > sync.resume_ticks;
     }
@@ -70,11 +134,12 @@ static bool take_sync(struct intake *intake, struct cursor in) {
 /* Only the checkpoint that a capture begins with has values that its events do not. */
 static bool take_counters(struct intake *intake, struct cursor in) {
     struct timeline *timeline = &intake->timeline;
-    for (size_t count = 0; intake->mid_run && intake->syncs == 1 && cursor_left(&in); count++) {
+    for (size_t count = 0; intake->timeline.mid_run && intake->syncs == 1 && cursor_left(&in);
+         count++) {
         struct counter_record counter;
         prof_event *event;
         uint32_t site;
-        if (count == MOST_COUNTERS_IN_CHUNK || !counter_take(&in, &counter) || !counter.site ||
+        if (count == MOST_CARRIED_IN_CHUNK || !counter_take(&in, &counter) || !counter.site ||
             !sites_find(&timeline->sites, counter.site, &site, &timeline->outcome))
             return false;
         if (counter.kind < OP_INT || counter.kind > OP_DOUBLE) {
@@ -85,8 +150,9 @@ static bool take_counters(struct intake *intake, struct cursor in) {
                              timebase_ns(&timeline->timebase, counter.ticks));
         if (!event)
             return false;
+        sites_apply_unit(&timeline->sites, site);
         event->site = site;
-        event->value = number_from_bits(counter.kind, counter.bits);
+        event->value = number_from_bits((enum op_kind)counter.kind, counter.bits);
         event->carried = true;
     }
     return true;
@@ -103,6 +169,23 @@ static struct lane *lane_for(struct intake *intake, uint64_t stream, struct text
     return set_text(&lane->name, &lane->thread.name, name, outcome) ? lane : NULL;
 }
 
+/* The thread that began it may have ended before the capture. */
+static bool take_under_way(struct intake *intake, struct cursor in) {
+    for (size_t count = 0; intake->timeline.mid_run && intake->syncs == 1 && cursor_left(&in);
+         count++) {
+        struct under_way_record op;
+        struct lane *lane;
+        if (count == MOST_CARRIED_IN_CHUNK || !under_way_take(&in, &op))
+            return false;
+        lane = merge_find(&intake->merge, op.stream);
+        if (!lane && op.kind != OP_SPAN_END)
+            lane = lane_for(intake, UNKNOWN_THREADS, text_of(UNKNOWN_THREADS_NAME));
+        if ((!lane && op.kind != OP_SPAN_END) || !ops_carry(&intake->timeline, lane, &op))
+            return false;
+    }
+    return true;
+}
+
 /* Takes the chunk over if it returns true. */
 static bool queue_events(struct intake *intake, struct queued_chunk *chunk, struct cursor in) {
     const struct events_record *header = &chunk->header;
@@ -112,13 +195,19 @@ static bool queue_events(struct intake *intake, struct queued_chunk *chunk, stru
     lane = lane_for(intake, header->stream, header->name);
     if (!lane || header->sequence < lane->next_sequence)
         return false;
-    if (!lane->next_sequence && intake->mid_run &&
+    if (!lane->next_sequence && intake->timeline.mid_run &&
         (!intake->syncs || header->stream <= intake->first_sync.streams))
         lane->earlier = header->events_before + header->lost_before;
     intake->timeline.chunks_missing |=
         lane->next_sequence && header->sequence > lane->next_sequence;
     lane->next_sequence = header->sequence + 1;
+    intake->timeline.has_lost |= header->lost_before != 0;
     lane->thread.tid = header->tid;
+    lane->thread.order = (int32_t)header->order;
+    lane->thread.hidden = header->flags & EVENTS_HIDDEN;
+    if ((header->group.size || lane->group) &&
+        !set_text(&lane->group, &lane->thread.group, header->group, &intake->timeline.outcome))
+        return false;
     chunk->columns = in;
     intake->timeline.queued_bytes += chunk->size;
     merge_queue(&intake->merge, lane, chunk);
@@ -141,6 +230,10 @@ static bool take_body(struct intake *intake, enum chunk_kind kind, struct cursor
         return take_sync(intake, in);
     case CHUNK_COUNTERS:
         return take_counters(intake, in);
+    case CHUNK_METADATA:
+        return take_metadata(intake, in);
+    case CHUNK_UNDER_WAY:
+        return take_under_way(intake, in);
     default: /* The index is for readers that seek. It is the last chunk. */
         intake->ended = true;
         source_expect_end(&intake->source);
@@ -152,7 +245,7 @@ static void take_chunk(struct intake *intake, const struct source_chunk *stored)
     struct outcome *outcome = &intake->timeline.outcome;
     const enum chunk_kind kind = (enum chunk_kind)stored->header.kind;
     struct queued_chunk *chunk;
-    if (kind < CHUNK_INFO || kind > CHUNK_TRIGGER) {
+    if (kind < CHUNK_INFO || kind >= CHUNK_KIND_END) {
         if (stored->header.flags & CHUNK_REQUIRED)
             outcome_too_new(outcome, "chunk kind", kind);
         outcome->capture.unknown++;
@@ -204,20 +297,27 @@ INTERNAL void intake_settle(struct intake *intake) {
     const uint64_t emitted = minus_u64(intake->last_sync.emitted, intake->first_sync.emitted);
     const uint64_t missing = minus_u64(emitted, capture->events + capture->lost + ringless);
     struct lane *lane = ringless || missing
-                            ? lane_for(intake, UNKNOWN_THREADS, text_of("(unknown threads)"))
+                            ? lane_for(intake, UNKNOWN_THREADS, text_of(UNKNOWN_THREADS_NAME))
                             : NULL;
     if (!lane)
         return;
     lane->ns = capture->end_ns;
-    lane_report_loss(timeline, lane, ringless, PROF_CAUSE_NO_RING);
-    lane_report_loss(timeline, lane, missing, PROF_CAUSE_MISSING);
+    ops_report_loss(timeline, lane, ringless, PROF_CAUSE_NO_RING);
+    ops_report_loss(timeline, lane, missing, PROF_CAUSE_MISSING);
 }
 
 INTERNAL void intake_free(struct intake *intake) {
     source_close(&intake->source);
     merge_free(&intake->merge);
     sites_free(&intake->timeline.sites);
+    ops_close(&intake->timeline);
+    timeline_begin_batch(&intake->timeline);
+    free(intake->timeline.spent.items);
     free(intake->timeline.batch.items);
+    clear_pairs(&intake->metadata);
+    clear_pairs(&intake->settings);
+    free(intake->metadata.pairs.items);
+    free(intake->settings.pairs.items);
     for (size_t i = 0; i < COUNT_OF(intake->info_texts); i++)
         free(intake->info_texts[i]);
 }

@@ -5,16 +5,21 @@
 #include "merge.h"
 #include "source.h"
 
+/* It owns its texts. */
+struct pair_list {
+    ARRAY(prof_pair) pairs;
+};
+
 struct intake {
     struct source source;
     struct timeline timeline;
     struct merge merge;
     bool ended;
-    bool mid_run; /* the capture begins at a checkpoint */
     uint64_t syncs;
     struct sync_record first_sync, last_sync;
     uint64_t horizon; /* the lanes may run up to here, until the next intake_more */
     char *info_texts[6];
+    struct pair_list metadata, settings;
 };
 
 /* Reads until the lanes may have more to do, the batch has events, or the capture has ended. */

@@ -1,100 +1,19 @@
 /* Turns a thread's chunks into events. run_blocks is the reader's hot loop. */
 #include "lane.h"
 
+#include "blocks.h"
+#include "fibers.h"
+#include "ops.h"
+
 /* Few enough events to stay in the first-level cache. */
 #define BATCH_EVENTS 128
-
-INTERNAL prof_event *timeline_add(struct timeline *timeline, const struct lane *lane,
-                                  prof_event_kind kind, uint64_t ns) {
-    const prof_event event = {.size = sizeof event,
-                              .kind = kind,
-                              .thread = lane ? lane->index : PROF_NONE,
-                              .site = PROF_NONE,
-                              .depth = lane ? (uint32_t)lane->stack.count : 0,
-                              .time_ns = ns};
-    if (ARRAY_PUSH(timeline->batch, event))
-        return &timeline->batch.items[timeline->batch.count - 1];
-    outcome_no_memory(&timeline->outcome);
-    return NULL;
-}
 
 static void count_events(struct timeline *timeline, struct lane *lane, uint64_t count) {
     lane->thread.events += count;
     timeline->outcome.capture.events += count;
 }
 
-INTERNAL void lane_report_loss(struct timeline *timeline, struct lane *lane, uint64_t count,
-                               prof_cause cause) {
-    prof_event *event = count ? timeline_add(timeline, lane, PROF_EVENT_LOSS, lane->ns) : NULL;
-    if (!event)
-        return;
-    event->cause = cause;
-    event->value.as.u = count;
-    lane->thread.lost += count;
-    timeline->outcome.capture.lost += count;
-}
-
-/* ---- Blocks that do not begin or end as they should ---- */
-
-/* Ends the blocks above `depth`, which are known to have lasted until `until_ns`. */
-static void give_up_blocks(struct timeline *timeline, struct lane *lane, size_t depth,
-                           prof_cause cause, uint64_t until_ns) {
-    while (lane->stack.count > depth) {
-        const struct lane_block block = lane->stack.items[--lane->stack.count];
-        prof_event *event = timeline_add(timeline, lane, PROF_EVENT_END, lane->ns);
-        if (!event)
-            return;
-        event->site = block.site;
-        event->cause = cause;
-        event->begin_ns = block.begin_ns;
-        event->duration_ns = minus_u64(until_ns, block.begin_ns);
-        event->self_ns = minus_u64(event->duration_ns, block.inner_ns);
-        /* Its own time is in no statistic, so it stays with the block around it. */
-        if (lane->stack.count)
-            lane->stack.items[lane->stack.count - 1].inner_ns += block.inner_ns;
-    }
-}
-
-/* Blocks that a pause cut were open until the first pause after the thread's latest event. */
-static uint64_t time_of_cut(const struct timeline *timeline, const struct lane *lane) {
-    if (timeline->pause_ns <= lane->alive_ns)
-        return lane->ns;
-    return timeline->earlier_pause_ns <= lane->alive_ns ? min_u64(timeline->pause_ns, lane->ns)
-                                                        : lane->alive_ns;
-}
-
-static bool abandon(struct timeline *timeline, struct lane *lane, uint64_t count, uint64_t cause) {
-    const size_t depth = lane->stack.count - (size_t)count;
-    if (count > lane->stack.count)
-        return false;
-    if (cause == ABANDON_CUT)
-        give_up_blocks(timeline, lane, depth, PROF_CAUSE_CUT, time_of_cut(timeline, lane));
-    else if (cause == ABANDON_LEFT_OPEN)
-        give_up_blocks(timeline, lane, depth, PROF_CAUSE_LEFT_OPEN, lane->ns);
-    else
-        give_up_blocks(timeline, lane, depth,
-                       cause == ABANDON_LOST ? PROF_CAUSE_RING_FULL : PROF_CAUSE_UNKNOWN,
-                       lane->alive_ns);
-    return true;
-}
-
-INTERNAL void lane_finish(struct timeline *timeline, struct lane *lane) {
-    const bool cut = timeline->pause_ns > lane->alive_ns;
-    lane->ns = timeline->outcome.capture.end_ns;
-    give_up_blocks(timeline, lane, 0, cut ? PROF_CAUSE_CUT : PROF_CAUSE_OPEN,
-                   time_of_cut(timeline, lane));
-}
-
-static bool carry_block(struct timeline *timeline, struct lane *lane, struct lane_block block) {
-    if (!timeline->skip_begins) {
-        prof_event *event = timeline_add(timeline, lane, PROF_EVENT_BEGIN, block.begin_ns);
-        if (!event)
-            return false;
-        event->site = block.site;
-        event->carried = true;
-    }
-    return ARRAY_PUSH(lane->stack, block) || outcome_no_memory(&timeline->outcome);
-}
+/* ---- The start and the end of a chunk ---- */
 
 /* What went on in the innermost block from `*known_ns` to `ns` is not in the capture, so that time
  * is not counted as its own. */
@@ -104,38 +23,58 @@ static void skip_unknown_time(struct lane *lane, uint64_t *known_ns, uint64_t ns
     *known_ns = max_u64(*known_ns, ns);
 }
 
+/* Where the list of open blocks goes on with a fiber's. Returns the same place in the stack. */
+static size_t match_fiber(struct timeline *timeline, struct lane *lane, size_t depth) {
+    const struct events_record *header = &lane->first->header;
+    if (!lane->fiber) {
+        blocks_give_up(timeline, lane, depth, PROF_CAUSE_MISSING, lane->alive_ns);
+        fibers_assume(timeline, lane, header->fiber, header->turn);
+    }
+    return lane->own;
+}
+
 /* Makes the stack match the chunk's list of open blocks. They differ only after missing chunks. */
 static bool match_open_blocks(struct timeline *timeline, struct lane *lane, bool after_gap) {
+    const struct events_record *header = &lane->first->header;
     struct cursor in = lane->columns[COLUMN_OPEN];
-    struct lane_block block = {0, 0, 0, 0};
+    struct lane_block block = {0};
     uint64_t known_ns = lane->alive_ns;
     size_t depth = 0;
-    for (; cursor_left(&in); depth++) {
-        struct cursor fields = take_record(&in);
-        const uint64_t site = take_varint(&fields);
+    if (after_gap || header->fiber != lane->fiber || header->turn != lane->turn)
+        fibers_give_up(timeline, lane, PROF_CAUSE_MISSING, lane->alive_ns);
+    lane->activity = header->activity;
+    for (size_t listed = 0;; listed++, depth++) {
+        struct cursor fields;
+        struct text name;
+        uint64_t site;
+        if (header->fiber && listed == header->fiber_depth)
+            depth = match_fiber(timeline, lane, depth);
+        if (!cursor_left(&in))
+            break;
+        fields = take_record(&in);
+        site = take_varint(&fields);
         block.begin_ticks += take_varint(&fields);
-        if (fields.overrun || !site || depth == FORMAT_MAX_DEPTH ||
-            !sites_find(&timeline->sites, site, &block.site, &timeline->outcome))
+        name = take_optional_text(&fields);
+        if (fields.overrun || !site || listed == FORMAT_MAX_DEPTH ||
+            !sites_find(&timeline->sites, site, &block.origin, &timeline->outcome))
             return false;
-        if (depth < lane->stack.count && lane->stack.items[depth].site == block.site &&
+        if (depth < lane->stack.count && lane->stack.items[depth].origin == block.origin &&
             lane->stack.items[depth].begin_ticks == block.begin_ticks)
             continue;
-        give_up_blocks(timeline, lane, depth, PROF_CAUSE_MISSING, lane->alive_ns);
+        blocks_give_up(timeline, lane, depth, PROF_CAUSE_MISSING, lane->alive_ns);
         skip_unknown_time(lane, &known_ns,
                           min_u64(timebase_ns(&timeline->timebase, block.begin_ticks), lane->ns));
         block.begin_ns = known_ns;
-        if (!carry_block(timeline, lane, block))
+        if (!blocks_begin(timeline, lane, block, name, true))
             return false;
     }
-    give_up_blocks(timeline, lane, depth, PROF_CAUSE_MISSING, lane->alive_ns);
+    blocks_give_up(timeline, lane, depth, PROF_CAUSE_MISSING, lane->alive_ns);
     if (after_gap) {
         skip_unknown_time(lane, &known_ns, lane->ns);
         lane->alive_ns = lane->ns;
     }
     return true;
 }
-
-/* ---- The start and the end of a chunk ---- */
 
 static bool take_columns(struct timeline *timeline, struct lane *lane) {
     struct cursor in = lane->first->columns;
@@ -162,7 +101,7 @@ static bool take_table(struct timeline *timeline, struct lane *lane) {
         struct op_record row;
         struct lane_op op;
         if (!op_take(&in, &row) || lane->table.count == FORMAT_MAX_TABLE ||
-            (row.kind >= OP_BEGIN && row.kind <= OP_DOUBLE && !row.site))
+            (row.kind < OP_KIND_COUNT && op_has((enum op_kind)row.kind, TRAIT_SITE) && !row.site))
             return false;
         if (row.kind >= OP_KIND_COUNT && row.flags & OP_REQUIRED)
             return outcome_too_new(&timeline->outcome, "event kind", row.kind);
@@ -170,6 +109,8 @@ static bool take_table(struct timeline *timeline, struct lane *lane) {
                               (uint32_t)row.flags};
         if (!sites_find(&timeline->sites, row.site, &op.site, &timeline->outcome))
             return false;
+        if (op.kind >= OP_INT && op.kind <= OP_DOUBLE)
+            sites_apply_unit(&timeline->sites, op.site);
         if (!ARRAY_PUSH(lane->table, op))
             return outcome_no_memory(&timeline->outcome);
     }
@@ -188,12 +129,14 @@ static bool begin_queued_chunk(struct timeline *timeline, struct lane *lane) {
     if (header->op_count)
         capture->start_ns = min_u64(capture->start_ns, lane->ns);
     timeline->chunks_missing |= missing != 0;
-    lane_report_loss(timeline, lane, missing, PROF_CAUSE_MISSING);
+    ops_report_loss(timeline, lane, missing, PROF_CAUSE_MISSING);
     return take_columns(timeline, lane) && take_table(timeline, lane) &&
            match_open_blocks(timeline, lane, missing || !lane->alive_ns);
 }
 
 static void free_working_memory(struct lane *lane) {
+    for (size_t i = 0; i < lane->stack.count; i++)
+        blocks_free_extra(lane->stack.items[i].extra);
     free(lane->stack.items);
     free(lane->table.items);
     memset(&lane->stack, 0, sizeof lane->stack);
@@ -216,96 +159,29 @@ INTERNAL void lane_free(struct lane *lane) {
         drop_first_chunk(lane);
     free_working_memory(lane);
     free(lane->name);
+    free(lane->group);
 }
 
 /* ---- Ops ---- */
 
-static void end_frame(struct timeline *timeline, prof_event *event, uint64_t breaks) {
-    const uint64_t number = event->value.as.u;
-    if (!timeline->has_frame) {
-        event->cause = PROF_CAUSE_OPEN;
-    } else {
-        event->begin_ns = min_u64(timeline->frame_ns, event->time_ns);
-        event->duration_ns = event->time_ns - event->begin_ns;
-        /* Threads that race to end a frame may number them out of order; that alone is no gap. */
-        if (breaks != timeline->frame_breaks)
-            event->cause = PROF_CAUSE_CUT;
-        else if (number != timeline->frame_number + 1 &&
-                 (timeline->chunks_missing || timeline->outcome.capture.damaged_parts))
-            event->cause = PROF_CAUSE_MISSING;
-    }
-    timeline->has_frame = true;
-    timeline->frame_ns = max_u64(timeline->frame_ns, event->time_ns);
-    timeline->frame_number = number;
-    timeline->frame_breaks = breaks;
+/* What a run's events have in common. */
+struct run {
+    uint32_t thread;
+    uint64_t activity;
+    const prof_detail *detail;
+};
+
+HOT_INLINE struct run run_of(const struct lane *lane) {
+    return (struct run){lane->index, lane->activity, timeline_no_detail()};
 }
 
-static prof_cause cause_of_loss(uint64_t cause) {
-    static const prof_cause causes[] = {[LOSS_RING_FULL] = PROF_CAUSE_RING_FULL,
-                                        [LOSS_NESTED] = PROF_CAUSE_NESTED,
-                                        [LOSS_LIMIT] = PROF_CAUSE_LIMIT};
-    return cause < COUNT_OF(causes) ? causes[cause] : PROF_CAUSE_UNKNOWN;
-}
-
-/* An op that is not a block's, at `lane->ns`. False if it is malformed. */
-static bool run_other(struct timeline *timeline, struct lane *lane, const struct lane_op *op) {
-    static const prof_event_kind kinds[OP_KIND_COUNT] = {
-        [OP_MARK] = PROF_EVENT_MARK,     [OP_INT] = PROF_EVENT_COUNTER,
-        [OP_UINT] = PROF_EVENT_COUNTER,  [OP_DOUBLE] = PROF_EVENT_COUNTER,
-        [OP_FRAME] = PROF_EVENT_FRAME,   [OP_PAUSE] = PROF_EVENT_PAUSE,
-        [OP_RESUME] = PROF_EVENT_RESUME, [OP_STRAY_END] = PROF_EVENT_STRAY_END};
-    struct cursor *payloads = &lane->columns[COLUMN_PAYLOADS];
-    struct cursor payload =
-        take_part(payloads, op->flags & OP_HAS_PAYLOAD ? take_varint(payloads) : 0);
-    const bool has_two = op->kind == OP_FRAME || op->kind == OP_LOSS || op->kind == OP_ABANDON;
-    uint64_t first = op->kind == OP_DOUBLE ? take_fixed(&payload, 8) : 0;
-    uint64_t second = 0;
-    prof_event *event;
-    if (has_two || op->kind == OP_INT || op->kind == OP_UINT)
-        first = take_varint(&payload);
-    if (has_two)
-        second = take_varint(&payload);
-    if (payload.overrun)
-        return false;
-    count_events(timeline, lane, op->weight);
-    switch (op->kind) {
-    case OP_KIND_COUNT:
-        timeline->outcome.capture.unknown++;
-        return true;
-    case OP_LOSS:
-        lane_report_loss(timeline, lane, first, cause_of_loss(second));
-        return true;
-    case OP_ABANDON:
-        return abandon(timeline, lane, first, second);
-    case OP_PAUSE:
-        timeline->earlier_pause_ns = timeline->pause_ns;
-        timeline->pause_ns = lane->ns;
-        timeline->outcome.capture.is_paused = true;
-        break;
-    case OP_RESUME:
-        timeline->outcome.capture.is_paused = false;
-        lane->alive_ns = lane->ns;
-        break;
-    default:
-        lane->alive_ns = lane->ns;
-    }
-    event = timeline_add(timeline, lane, kinds[op->kind], lane->ns);
-    if (!event)
-        return false;
-    event->site = op->site;
-    event->value = number_from_bits(op->kind, op->kind == OP_INT ? unzigzag(first) : first);
-    if (op->kind == OP_FRAME)
-        end_frame(timeline, event, second);
-    return true;
-}
-
-HOT_INLINE void put_block_event(prof_event *event, prof_event_kind kind, uint32_t thread,
+HOT_INLINE void put_block_event(prof_event *event, prof_event_kind kind, const struct run *run,
                                 uint32_t site, size_t depth, uint64_t ns, uint64_t begin_ns,
                                 uint64_t self_ns) {
     const bool ends = kind == PROF_EVENT_END;
     event->size = sizeof *event;
     event->kind = kind;
-    event->thread = thread;
+    event->thread = run->thread;
     event->site = site;
     event->depth = (uint32_t)depth;
     event->cause = PROF_CAUSE_NONE;
@@ -316,19 +192,21 @@ HOT_INLINE void put_block_event(prof_event *event, prof_event_kind kind, uint32_
     event->value.type = PROF_NUMBER_UINT;
     event->value.as.u = 0;
     event->carried = false;
+    event->activity = run->activity;
+    event->detail = run->detail;
 }
 
-HOT_INLINE void end_innermost(prof_event *event, uint32_t thread, struct lane_block *stack,
+HOT_INLINE void end_innermost(prof_event *event, const struct run *run, struct lane_block *stack,
                               size_t depth, uint64_t ns) {
     const struct lane_block *block = &stack[depth];
-    put_block_event(event, PROF_EVENT_END, thread, block->site, depth, ns, block->begin_ns,
+    put_block_event(event, PROF_EVENT_END, run, block->site, depth, ns, block->begin_ns,
                     minus_u64(ns - block->begin_ns, block->inner_ns));
     if (depth)
         stack[depth - 1].inner_ns += ns - block->begin_ns;
 }
 
 /* Takes begins, ends and leaves up to `limit`, while the batch and the stack have room. Stops
- * before any other op, and before one that is malformed. */
+ * before any other op, the end of a block with an extra, and an op that is malformed. */
 static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t limit) {
     struct cursor ops = lane->columns[COLUMN_OPS];
     struct cursor gaps = lane->columns[COLUMN_GAPS];
@@ -339,8 +217,8 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
     const prof_event *const full = timeline->batch.items + BATCH_EVENTS;
     prof_event *event = first;
     struct lane_block *const stack = lane->stack.items;
-    const size_t room = (size_t)min_u64(lane->stack.capacity, FORMAT_MAX_DEPTH);
-    const uint32_t thread = lane->index;
+    const size_t room = (size_t)min_u64(lane->stack.capacity, lane_most_depth(lane));
+    const struct run run = run_of(lane);
     size_t depth = lane->stack.count;
     uint64_t ticks = lane->ticks;
     uint64_t ns = lane->ns;
@@ -354,7 +232,7 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
             index < lane->table.count ? lane->table.items[index].kind : OP_KIND_COUNT;
         uint32_t site;
         if (UNLIKELY(ops.overrun || gaps.overrun || kind > OP_LEAF || at > limit ||
-                     (kind == OP_END ? !depth : depth == room))) {
+                     (kind == OP_END ? !depth || stack[depth - 1].extra : depth >= room))) {
             ops.at = op_at;
             gaps.at = gap_at;
             break;
@@ -362,15 +240,15 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
         ticks = at;
         ns = max_u64(ns, timebase_follow(&timeline->timebase, &line, ticks));
         if (kind == OP_END) {
-            end_innermost(event++, thread, stack, --depth, ns);
+            end_innermost(event++, &run, stack, --depth, ns);
             continue;
         }
         site = lane->table.items[index].site;
         if (timeline->skip_begins)
             skipped++;
         else
-            put_block_event(event++, PROF_EVENT_BEGIN, thread, site, depth, ns, 0, 0);
-        stack[depth++] = (struct lane_block){ticks, ns, 0, site};
+            put_block_event(event++, PROF_EVENT_BEGIN, &run, site, depth, ns, 0, 0);
+        stack[depth++] = (struct lane_block){ticks, ns, 0, NULL, site, site};
         if (kind == OP_BEGIN)
             continue;
         ticks += take_byte(&lows);
@@ -380,7 +258,7 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
             break;
         }
         ns = max_u64(ns, timebase_follow(&timeline->timebase, &line, ticks));
-        end_innermost(event++, thread, stack, --depth, ns);
+        end_innermost(event++, &run, stack, --depth, ns);
     }
     lane->columns[COLUMN_OPS].at = ops.at;
     lane->columns[COLUMN_GAPS].at = gaps.at;
@@ -398,6 +276,7 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
 enum step { STEP_TAKEN, STEP_MUST_WAIT, STEP_CHUNK_DONE, STEP_MALFORMED };
 
 static enum step end_leaf(struct timeline *timeline, struct lane *lane, uint64_t limit) {
+    const struct run run = run_of(lane);
     if (lane->columns[COLUMN_LEAF_LOW].overrun || lane->columns[COLUMN_LEAF_HIGH].overrun)
         return STEP_MALFORMED;
     lane->next_ticks = lane->ticks;
@@ -405,7 +284,7 @@ static enum step end_leaf(struct timeline *timeline, struct lane *lane, uint64_t
         return STEP_MUST_WAIT;
     lane->in_leaf = false;
     lane->alive_ns = lane->ns = max_u64(lane->ns, timebase_ns(&timeline->timebase, lane->ticks));
-    end_innermost(&timeline->batch.items[timeline->batch.count++], lane->index, lane->stack.items,
+    end_innermost(&timeline->batch.items[timeline->batch.count++], &run, lane->stack.items,
                   --lane->stack.count, lane->ns);
     count_events(timeline, lane, 1);
     return STEP_TAKEN;
@@ -418,6 +297,7 @@ static enum step step(struct timeline *timeline, struct lane *lane, uint64_t lim
     struct cursor gaps = lane->columns[COLUMN_GAPS];
     const struct lane_op *op;
     uint64_t index;
+    uint64_t ticks;
     if (lane->in_leaf)
         return end_leaf(timeline, lane, limit);
     if (!cursor_left(&ops))
@@ -427,17 +307,27 @@ static enum step step(struct timeline *timeline, struct lane *lane, uint64_t lim
     if (ops.overrun || gaps.overrun || index >= lane->table.count)
         return STEP_MALFORMED;
     op = &lane->table.items[index];
+    ticks = lane->next_ticks;
+    /* Within one tick, what another thread handed over comes first. */
+    lane->next_ticks += op->kind < OP_KIND_COUNT && op_has((enum op_kind)op->kind, TRAIT_RECEIVES);
     if (lane->next_ticks > (op->kind > OP_LEAF ? limit : block_limit))
         return STEP_MUST_WAIT;
-    if (op->kind > OP_LEAF) {
+    if (op->kind <= OP_LEAF &&
+        (op->kind == OP_END ? !lane->stack.count : lane->stack.count >= lane_most_depth(lane)))
+        return STEP_MALFORMED;
+    if (op->kind > OP_LEAF ||
+        (op->kind == OP_END && lane->stack.items[lane->stack.count - 1].extra)) {
+        struct cursor *payloads = &lane->columns[COLUMN_PAYLOADS];
         lane->columns[COLUMN_OPS] = ops;
         lane->columns[COLUMN_GAPS] = gaps;
-        lane->ticks = lane->next_ticks;
-        lane->ns = max_u64(lane->ns, timebase_ns(&timeline->timebase, lane->ticks));
-        return run_other(timeline, lane, op) ? STEP_TAKEN : STEP_MALFORMED;
+        lane->ticks = ticks;
+        lane->ns = max_u64(lane->ns, timebase_ns(&timeline->timebase, ticks));
+        if (!ops_run(timeline, lane, op,
+                     take_part(payloads, op->flags & OP_HAS_PAYLOAD ? take_varint(payloads) : 0)))
+            return STEP_MALFORMED;
+        count_events(timeline, lane, op->weight);
+        return STEP_TAKEN;
     }
-    if (lane->stack.count == (op->kind == OP_END ? 0 : FORMAT_MAX_DEPTH))
-        return STEP_MALFORMED;
     if (!ARRAY_RESERVE(lane->stack, lane->stack.count + 1)) {
         outcome_no_memory(&timeline->outcome);
         return STEP_MALFORMED;

@@ -1,12 +1,16 @@
 /* Merges the lanes by time, through a binary heap. */
 #include "merge.h"
 
-INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
+INTERNAL struct lane *merge_find(const struct merge *merge, uint64_t stream) {
     const uint32_t found = map_get(&merge->lane_by_stream, stream);
+    return found ? merge->lanes.items[found - 1] : NULL;
+}
+
+INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
     const size_t count = merge->lanes.count + 1;
-    struct lane *lane;
-    if (found)
-        return merge->lanes.items[found - 1];
+    struct lane *lane = merge_find(merge, stream);
+    if (lane)
+        return lane;
     lane = calloc(1, sizeof *lane);
     if (!lane || !ARRAY_RESERVE(merge->lanes, count) || !ARRAY_RESERVE(merge->waiting, count) ||
         !map_add(&merge->lane_by_stream, stream, (uint32_t)count)) {
@@ -14,7 +18,7 @@ INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
         return NULL;
     }
     lane->index = (uint32_t)merge->lanes.count;
-    lane->thread = (prof_thread){sizeof lane->thread, "", 0, 0, 0};
+    lane->thread = (prof_thread){.size = sizeof lane->thread, .name = "", .group = ""};
     merge->lanes.items[merge->lanes.count++] = lane;
     return lane;
 }

@@ -11,6 +11,8 @@ struct merge {
     struct map lane_by_stream;    /* to the index + 1 */
 };
 
+/* NULL if the stream has none. */
+INTERNAL struct lane *merge_find(const struct merge *merge, uint64_t stream);
 /* The stream's lane, which is new and has no name if the stream is; NULL if memory runs out. */
 INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream);
 /* The lane takes the chunk over. */

@@ -1,12 +1,13 @@
 /* The reader's public calls. */
 #include "intake.h"
+#include "ops.h"
 
 #include <errno.h>
 
 struct prof_reader {
     const prof_event *next, *end; /* of the batch */
     struct intake intake;
-    size_t lanes_finished;
+    size_t lanes_finished, others_finished;
     bool settled;
     FILE *file;
     struct cursor memory;
@@ -32,6 +33,7 @@ static bool create(prof_reader **created, bool has_input, const prof_read_option
     if (!reader)
         return false;
     timeline = &reader->intake.timeline;
+    ops_open(timeline);
     timeline->by_time = !options || options->order != PROF_READ_BY_THREAD;
     timeline->skip_begins = options && options->skip_begins;
     timeline->outcome.capture = (prof_capture){.size = sizeof(prof_capture),
@@ -94,7 +96,9 @@ static bool advance(prof_reader *reader) {
     if (!intake->ended) {
         intake_more(intake);
     } else if (reader->lanes_finished < intake->merge.lanes.count) {
-        lane_finish(&intake->timeline, intake->merge.lanes.items[reader->lanes_finished++]);
+        ops_finish_lane(&intake->timeline, intake->merge.lanes.items[reader->lanes_finished++]);
+    } else if (!reader->settled && ops_finish_next(&intake->timeline, &reader->others_finished)) {
+        /* One at a time, so that the batch stays small. */
     } else if (!reader->settled) {
         reader->settled = true;
         intake_settle(intake);
@@ -106,7 +110,7 @@ static bool advance(prof_reader *reader) {
 
 static NO_INLINE const prof_event *next_batch(prof_reader *reader) {
     struct timeline *timeline = &reader->intake.timeline;
-    timeline->batch.count = 0;
+    timeline_begin_batch(timeline);
     while (timeline->outcome.status == PROF_OK && !timeline->batch.count && advance(reader)) {
     }
     if (timeline->outcome.status != PROF_OK || !timeline->batch.count)

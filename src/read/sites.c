@@ -1,10 +1,15 @@
 /* Keeps definitions by their ids, which a damaged or hostile file may choose freely. */
 #include "sites.h"
 
+#include <math.h>
+
 /* Several times what a recorder can write. A file that has more is damaged. */
 #define MOST_STRINGS (1 << 21)
 #define MOST_SITES (1 << 20)
 #define MOST_TEXT_BYTES (128 * MIB)
+
+#define MOST_NAMED 65536
+#define MOST_NAMED_BYTES (8 * MIB)
 
 INTERNAL char *text_copy(struct text text) {
     char *copy = malloc(text.size + 1);
@@ -43,25 +48,51 @@ INTERNAL bool sites_take_strings(struct sites *sites, struct cursor in, struct o
     return !in.overrun;
 }
 
+static const char *string_or(const struct sites *sites, uint64_t id, const char *missing) {
+    const uint32_t found = map_get(&sites->string_by_id, id);
+    return found ? sites->strings.items[found - 1] : missing;
+}
+
+static bool push_site(struct sites *sites, prof_site site, struct outcome *outcome) {
+    if (!site.name || sites->list.count == MOST_SITES)
+        return false;
+    if (!ARRAY_PUSH(sites->list, site))
+        return outcome_no_memory(outcome);
+    outcome->capture.site_count = (uint32_t)sites->list.count;
+    return true;
+}
+
+/* The latest definition holds. */
+static bool note_unit(struct sites *sites, const prof_site *site) {
+    const uint64_t key = text_hash(text_of(site->name));
+    if (!map_get(&sites->unit_by_name, key))
+        return map_add(&sites->unit_by_name, key, (uint32_t)sites->list.count);
+    map_slot_of(&sites->unit_by_name, key)->value = (uint32_t)sites->list.count;
+    return true;
+}
+
 static bool add_site(struct sites *sites, const struct site_record *record,
                      struct outcome *outcome) {
-    const uint32_t name = map_get(&sites->string_by_id, record->name);
-    const uint32_t file = map_get(&sites->string_by_id, record->file);
-    prof_site site = {sizeof site, name ? sites->strings.items[name - 1] : NULL,
-                      file ? sites->strings.items[file - 1] : "", (uint32_t)record->line};
+    const prof_number minimum = {PROF_NUMBER_DOUBLE, {record->minimum - 1}};
+    prof_site site = {.size = sizeof site,
+                      .name = string_or(sites, record->name, NULL),
+                      .file = string_or(sites, record->file, ""),
+                      .line = (uint32_t)record->line,
+                      .color = record->color & 0xffffffU,
+                      .category = string_or(sites, record->category, ""),
+                      .unit = string_or(sites, record->unit, ""),
+                      .minimum = isfinite(minimum.as.d) ? minimum.as.d : (double)NAN};
     if (!site.name) {
         char stand_in[48];
         (void)snprintf(stand_in, sizeof stand_in, "(unknown site %llu)",
                        (unsigned long long)record->id);
         site.name = keep_string(sites, text_of(stand_in), outcome);
     }
-    if (!site.name || sites->list.count == MOST_SITES)
+    if (!push_site(sites, site, outcome))
         return false;
-    if (!ARRAY_PUSH(sites->list, site) ||
-        !map_add(&sites->site_by_id, record->id, (uint32_t)sites->list.count))
-        return outcome_no_memory(outcome);
-    outcome->capture.site_count = (uint32_t)sites->list.count;
-    return true;
+    return (map_add(&sites->site_by_id, record->id, (uint32_t)sites->list.count) &&
+            (!(record->unit || record->minimum) || note_unit(sites, &site))) ||
+           outcome_no_memory(outcome);
 }
 
 INTERNAL bool sites_take_sites(struct sites *sites, struct cursor in, struct outcome *outcome) {
@@ -81,10 +112,52 @@ INTERNAL bool sites_find(struct sites *sites, uint64_t id, uint32_t *index,
     if (!id || *index != PROF_NONE)
         return true;
     *index = (uint32_t)sites->list.count;
-    return add_site(sites, &(struct site_record){id, 0, 0, 0}, outcome);
+    return add_site(sites, &(struct site_record){.id = id}, outcome);
+}
+
+static uint32_t other_names(struct sites *sites, uint32_t origin, struct outcome *outcome) {
+    const prof_site site = {sizeof site, "(other names)", "", 0, 0, "", "", NAN};
+    if (!sites->other_names && push_site(sites, site, outcome))
+        sites->other_names = (uint32_t)sites->list.count;
+    return sites->other_names ? sites->other_names - 1 : origin;
+}
+
+INTERNAL uint32_t sites_named(struct sites *sites, uint32_t origin, struct text name,
+                              bool *is_other, struct outcome *outcome) {
+    const uint64_t key = hash_u64(text_hash(name) + origin);
+    const uint32_t found = map_get(&sites->named, key);
+    prof_site site;
+    *is_other = false;
+    if (found || !name.size)
+        return found ? found - 1 : origin;
+    site = sites->list.items[origin];
+    *is_other =
+        sites->named.count == MOST_NAMED || sites->named_bytes + name.size > MOST_NAMED_BYTES;
+    if (*is_other)
+        return other_names(sites, origin, outcome);
+    site.name = keep_string(sites, name, outcome);
+    if (!push_site(sites, site, outcome))
+        return origin;
+    sites->named_bytes += name.size;
+    if (!map_add(&sites->named, key, (uint32_t)sites->list.count))
+        outcome_no_memory(outcome);
+    return (uint32_t)sites->list.count - 1;
+}
+
+INTERNAL void sites_apply_unit(struct sites *sites, uint32_t index) {
+    prof_site *site = &sites->list.items[index];
+    const uint32_t found = sites->unit_by_name.count
+                               ? map_get(&sites->unit_by_name, text_hash(text_of(site->name)))
+                               : 0;
+    if (found) {
+        site->unit = sites->list.items[found - 1].unit;
+        site->minimum = sites->list.items[found - 1].minimum;
+    }
 }
 
 INTERNAL void sites_free(struct sites *sites) {
+    free(sites->unit_by_name.slots);
+    free(sites->named.slots);
     for (size_t i = 0; i < sites->strings.count; i++)
         free(sites->strings.items[i]);
     free(sites->strings.items);

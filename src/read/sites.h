@@ -4,7 +4,7 @@
 
 #include "../base/array.h"
 #include "../base/map.h"
-#include "../format/records.h"
+#include "../format/ops.h"
 #include "outcome.h"
 
 /* All zero is empty. */
@@ -12,11 +12,21 @@ struct sites {
     ARRAY(char *) strings;
     ARRAY(prof_site) list;
     struct map string_by_id, site_by_id; /* to the index + 1 */
-    uint64_t text_bytes;
+    struct map unit_by_name;             /* from a hash, to the site that defines the counter */
+    struct map named;                    /* from a hash of a run-time name and its call site */
+    uint64_t text_bytes, named_bytes;
+    uint32_t other_names; /* its index + 1 */
 };
 
 /* A C string on the heap, or NULL. */
 INTERNAL char *text_copy(struct text text);
+
+/* For freeing a copy that a public struct holds as const. */
+static inline void *text_owned(const char *text) {
+    void *memory;
+    memcpy(&memory, &text, sizeof memory);
+    return memory;
+}
 
 /* Each takes the body of a chunk, and returns false if it is malformed or reading has failed. */
 INTERNAL bool sites_take_strings(struct sites *sites, struct cursor in, struct outcome *outcome);
@@ -25,6 +35,12 @@ INTERNAL bool sites_take_sites(struct sites *sites, struct cursor in, struct out
  * stand-in. */
 INTERNAL bool sites_find(struct sites *sites, uint64_t id, uint32_t *index,
                          struct outcome *outcome);
+/* The site for a name made at run time at `origin`. Past the limit it is the one for all other
+ * names, and `is_other` is set. */
+INTERNAL uint32_t sites_named(struct sites *sites, uint32_t origin, struct text name,
+                              bool *is_other, struct outcome *outcome);
+/* Gives a counter's site the unit and minimum that are defined for its name. */
+INTERNAL void sites_apply_unit(struct sites *sites, uint32_t index);
 INTERNAL void sites_free(struct sites *sites);
 
 #endif

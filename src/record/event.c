@@ -1,131 +1,198 @@
-/* The functions that macros call: everything that the inline fast path does not do. They run on
- * the program's threads, maybe in a signal handler or a malloc hook. */
-#include "../region/names.h"
-#include "thread.h"
-#include "trigger.h"
+/* Everything that the inline fast path does not do for an event. It runs on the program's threads,
+ * maybe in a signal handler or a malloc hook. */
+#include "event.h"
+
+#include "frames.h"
+#include "gap.h"
+#include "site.h"
 #include "write.h"
 
-/* A black box has the site before any thread can record an event at it. */
-static uint32_t define_site(const char *name, const char *file, uint32_t line, bool at_run_time) {
-    struct definitions *all = prof_impl_recorder.definitions;
-    const uint32_t site = definitions_site(all, name, file, line, at_run_time);
-    const uint32_t serial = LOAD_ORDERED(&prof_impl_recorder.box_serial);
-    const bool is_due =
-        serial && site != SITE_OVERFLOW && LOAD_ACQUIRE(&all->sites[site].boxed) != serial;
-    struct region *region = is_due ? thread_hold_region() : NULL;
-    if (region && region->is_box)
-        names_keep(region, serial, all, site);
-    if (region)
+/* Copies bytes into a ring, from so many bytes after a position's record on. */
+HOT_INLINE void put_in_ring(const prof_impl_thread *fast, uint32_t position, size_t offset,
+                            const void *data, size_t size) {
+    const size_t ring_size = ((size_t)fast->mask + 1) * sizeof *fast->records;
+    const size_t at = ((position + (size_t)1) * sizeof *fast->records + offset) & (ring_size - 1);
+    uint8_t *bytes = (uint8_t *)fast->records;
+    if (LIKELY(size <= ring_size - at)) {
+        put_bytes(bytes + at, data, size);
+    } else {
+        put_bytes(bytes + at, data, ring_size - at);
+        put_bytes(bytes, (const uint8_t *)data + (ring_size - at), size - (ring_size - at));
+    }
+}
+
+/* The processor may read its counter early: before the load that saw another thread's hand-over. */
+HOT_INLINE uint64_t put_long(const prof_impl_thread *fast, const struct event *event,
+                             uint64_t (*ticks)(void)) {
+    const uint32_t head = LOAD_RELAXED(fast->head);
+    const size_t values = LONG_VALUES(event->word);
+    for (size_t i = 0; i < values; i++)
+        put_in_ring(fast, head, i * sizeof(uint64_t), &event->values[i], sizeof(uint64_t));
+    put_in_ring(fast, head, values * sizeof(uint64_t), event->text, LONG_TEXT_SIZE(event->word));
+    if (op_has((enum op_kind)(RECORD_KIND(event->word) - RECORD_LONG), TRAIT_RECEIVES))
+        os_counter_fence();
+    fast->records[head & fast->mask] = (prof_impl_record){ticks(), event->word};
+    STORE_RELEASE(fast->head,
+                  head + record_count(event->word)); /* Pairs with the acquire in ring_look. */
+    return scoped_handle(RECORD_SITE(event->word), head);
+}
+
+static uint64_t write_event_records(struct thread *self, const struct event *event) {
+    const uint32_t kind = RECORD_KIND(event->word);
+    prof_impl_record records[3] = {{0, event->word}, {0, event->value}};
+    if (!write_prepare(self, record_count(event->word), false))
+        return gap_drop(self, event->word);
+    if (kind >= RECORD_LONG)
+        return put_long(&self->fast, event, self->region->clock.ticks);
+    if (kind == PROF_IMPL_BEGIN_SCOPED)
+        records->word = scoped_handle(RECORD_SITE(event->word), LOAD_RELAXED(self->fast.head));
+    if (kind == RECORD_SWITCH) {
+        put_context(records + 1, event->to, 0);
+        os_counter_fence();
+    }
+    if (kind == RECORD_FRAME)
+        frames_stamp(self->region, records);
+    else
+        records->ticks = self->region->clock.ticks();
+    write_records(self, records);
+    return records->word;
+}
+
+static void write_end(struct thread *self, uint64_t word) {
+    self->unseen -=
+        self->unseen && is_dropped_handle(word) && RECORD_KIND(word) == PROF_IMPL_END_SCOPED;
+    if (!write_retract(self, word))
+        write_event_records(self, &(struct event){.word = word});
+}
+
+static uint64_t write_hidden_begin(struct thread *self, uint32_t role) {
+    const uint64_t word = write_hidden(self, role);
+    return word ? word : gap_drop(self, role);
+}
+
+static bool is_detail(uint32_t kind) {
+    return kind >= RECORD_LONG ? op_has((enum op_kind)(kind - RECORD_LONG), TRAIT_DETAIL)
+                               : kind >= PROF_IMPL_ARG_INT && kind <= PROF_IMPL_ARG_DOUBLE;
+}
+
+/* A reader will miss it when it meets the other end. */
+static void note_muted(const struct thread *self, uint32_t kind) {
+    struct region *region;
+    if (kind < RECORD_LONG + OP_LINK_FROM || kind > RECORD_LONG + OP_RELEASE ||
+        kind == RECORD_LONG + OP_MESSAGE || kind == RECORD_LONG + OP_WIDE_MARK ||
+        (self->region && LOAD_RELAXED(&self->region->muted)))
+        return;
+    region = thread_hold_region();
+    if (region) {
+        STORE_ORDERED(&region->muted, 1);
         region_release(region);
-    return site << 8;
-}
-
-static uint32_t site_tag(prof_impl_site *site) {
-    uint32_t tag = site ? LOAD_ACQUIRE(&site->tag) : 0;
-    if (site && !tag) {
-        tag = define_site(site->name, site->file, site->line, false);
-        STORE_RELEASE(&site->tag, tag); /* Pairs with the acquire in prof_impl_event. */
-    }
-    return tag;
-}
-
-/* Takes note that an event is lost, and returns as how many it counts. */
-static uint32_t lose(uint32_t kind) {
-    if (kind == RECORD_FRAME) {
-        FETCH_ADD(&prof_impl_recorder.frames, 1);
-        FETCH_ADD(&prof_impl_recorder.frame_breaks, 1);
-    }
-    return kind == PROF_IMPL_NEXT ? 2 : 1;
-}
-
-/* The same where there is no gap to tally it in. A scoped block then does not try to end either. */
-static uint32_t lose_unseen(uint32_t kind) {
-    return kind == PROF_IMPL_BEGIN_SCOPED ? 2 : lose(kind);
-}
-
-static void drop_scoped_end(struct gap *gap, uint64_t word, uint32_t head) {
-    if (is_dropped_handle(word) && RECORD_POSITION(word) == head) {
-        /* Bare blocks that were left open inside it end with it. */
-        gap->pushes = (uint32_t)min_u64(gap->pushes, RECORD_SITE(word) - SITE_DROPPED);
-    } else if (!gap->scoped_end ||
-               head - RECORD_POSITION(word) >= head - RECORD_POSITION(gap->scoped_end)) {
-        /* It began before the gap, so all that was tallied is inside it. */
-        *gap = (struct gap){.pending = true, .scoped_end = word};
     }
 }
 
-/* Returns the handle for a scoped begin. */
-static uint64_t drop(struct thread *self, uint64_t word) {
-    const uint32_t kind = RECORD_KIND(word);
-    const uint32_t head = LOAD_RELAXED(&self->ring->head);
-    struct gap *gap = &self->gap;
-    gap->pending = true;
-    if (kind == PROF_IMPL_END || kind == PROF_IMPL_NEXT) {
-        if (gap->pushes)
-            gap->pushes--;
-        else
-            gap->pops++;
+/* Whether a muted thread has to write anything for this. Ends and the context keep its stack right,
+ * and frames are the whole process's. It claims a ring only where a later event would go wrong
+ * without. */
+static bool matters_when_muted(const struct thread *self, uint32_t role) {
+    if (role == PROF_IMPL_BEGIN || role == PROF_IMPL_NEXT || role == RECORD_FRAME)
+        return true;
+    return self->ring && (role <= PROF_IMPL_END_SCOPED || role == RECORD_SWITCH ||
+                          role == RECORD_LONG + OP_ACTIVITY);
+}
+
+static uint64_t write_in_ring(struct thread *self, const struct event *event, bool is_hidden) {
+    const uint32_t role = record_role(event->word);
+    if (role == PROF_IMPL_END || role == PROF_IMPL_END_SCOPED) {
+        write_end(self, event->word);
+        return 0;
     }
-    if (kind == PROF_IMPL_BEGIN || kind == PROF_IMPL_NEXT)
-        gap->pushes++;
-    if (kind == PROF_IMPL_END_SCOPED)
-        drop_scoped_end(gap, word, head);
-    /* Pairs with the acquire in ring_look. */
-    STORE_RELEASE(&self->ring->dropped, LOAD_RELAXED(&self->ring->dropped) + lose(kind));
-    return (uint64_t)head << 32 | (SITE_DROPPED + min_u64(gap->pushes, MOST_DROPPED_PUSHES)) << 8 |
-           kind;
+    if (role == PROF_IMPL_NEXT && (is_hidden || self->hidden)) {
+        write_end(self, PROF_IMPL_END);
+        return is_hidden
+                   ? write_hidden_begin(self, PROF_IMPL_BEGIN)
+                   : write_event_records(self, &(struct event){.word = RECORD_WITH_KIND(
+                                                                   event->word, PROF_IMPL_BEGIN)});
+    }
+    if (is_hidden && role <= PROF_IMPL_BEGIN_SCOPED)
+        return write_hidden_begin(self, role);
+    return self->hidden && is_detail(role) ? 0 : write_event_records(self, event);
 }
 
-/* The breaks are the ones at the instant of the timestamp, however long the thread is held up. */
-static void write_frame(struct thread *self) {
-    prof_impl_record first = {0, RECORD_FRAME};
-    prof_impl_record second = {0, FETCH_ADD(&prof_impl_recorder.frames, 1)};
-    do {
-        second.ticks = LOAD_ORDERED(&prof_impl_recorder.frame_breaks);
-        first.ticks = self->region->clock.ticks();
-    } while (second.ticks != LOAD_ORDERED(&prof_impl_recorder.frame_breaks));
-    write_record(self, first, second);
-}
-
-/* Finishes an event once the gate is closed; `gate` is what it was. Returns the word written. */
-static uint64_t finish_event(struct thread *self, uint64_t gate, uint64_t word, uint64_t value) {
+INTERNAL uint64_t event_write(struct thread *self, uint64_t gate, const struct event *event) {
     const uint64_t state = LOAD_ACQUIRE(&prof_impl_state_v1); /* Pairs with set_state. */
-    const uint32_t kind = RECORD_KIND(word);
-    uint64_t written = 0;
+    const uint32_t role = record_role(event->word);
+    bool is_muted;
+    if (!(state & STATE_RECORDING) || (event->is_off && role > PROF_IMPL_NEXT))
+        return 0;
+    is_muted = thread_is_muted(self);
     /* A block that began inside the interrupting handler has no handle to end. So a scoped end
      * means that a longjmp has left the handler, and that the interrupted event will never finish.
      */
-    if (gate == PROF_IMPL_BUSY && kind != PROF_IMPL_END_SCOPED) {
-        thread_count_nested(self, lose_unseen(kind));
+    if (gate == PROF_IMPL_BUSY && role != PROF_IMPL_END_SCOPED) {
+        if (!is_muted && !event->is_off)
+            thread_count_nested(self, gap_lose_unseen(event->word));
         return 0;
     }
-    if (!(state & STATE_RECORDING)) {
-        /* It was switched off just now. */
-    } else if (!thread_join(self, state)) {
-        thread_count_ringless(self, lose_unseen(kind));
-    } else if (!write_prepare(self, kind)) {
-        written = drop(self, word);
-    } else if (kind == RECORD_FRAME) {
-        write_frame(self);
-    } else {
-        written = write_record(self, (prof_impl_record){self->region->clock.ticks(), word},
-                               (prof_impl_record){0, value});
+    thread_follow(self, state);
+    if (is_muted && !matters_when_muted(self, role)) {
+        note_muted(self, role);
+        return 0;
     }
-    thread_leave(self);
-    return written;
+    if (thread_join(self, state))
+        return write_in_ring(self, event, is_muted || event->is_off);
+    if (!is_muted && !event->is_off)
+        thread_count_ringless(self, gap_lose_unseen(event->word));
+    return 0;
 }
 
-/* The acquire makes the definitions visible. Pairs with set_state. */
-static bool is_recording(void) {
-    return LOAD_ACQUIRE(&prof_impl_state_v1) & STATE_RECORDING;
+static uint64_t finish_event(struct thread *self, uint64_t gate, const struct event *event) {
+    const uint64_t handle = event_write(self, gate, event);
+    if (gate != PROF_IMPL_BUSY || RECORD_KIND(event->word) == PROF_IMPL_END_SCOPED)
+        thread_leave(self);
+    return handle;
+}
+
+INTERNAL uint64_t event_record(const struct event *event) {
+    struct thread *self = thread_self();
+    return finish_event(self, thread_enter(self), event);
+}
+
+/* The same steps as the inline fast path, and then its cold call. */
+HOT_INLINE uint64_t record_long(const struct event *event) {
+    struct thread *self = thread_self();
+    const uint64_t gate = thread_enter(self);
+    uint64_t handle;
+    if (UNLIKELY(gate != LOAD_RELAXED(&prof_impl_state_v1) || !(gate & STATE_RECORDING) ||
+                 event->is_off ||
+                 self->fast.limit - LOAD_RELAXED(self->fast.head) < record_count(event->word)))
+        return finish_event(self, gate, event);
+    handle = put_long(&self->fast, event, os_counter);
+    SIGNAL_FENCE();
+    STORE_RELAXED(&self->fast.gate, gate);
+    return handle;
+}
+
+INTERNAL uint64_t event_long(enum op_kind kind, uint32_t site, bool is_off, const uint64_t *values,
+                             struct text text) {
+    return record_long(&(struct event){
+        .word = long_word(kind, site, op_value_count(kind, values, FORMAT_MAX_VALUES), text.size),
+        .values = values,
+        .text = text.bytes,
+        .is_off = is_off});
+}
+
+INTERNAL void event_simple(enum op_kind kind, uint32_t site, uint64_t value) {
+    if (event_is_recording())
+        record_long(&(struct event){.word = long_word(kind, site, op_traits(kind).values != 0, 0),
+                                    .values = &value});
 }
 
 uint64_t prof_impl_cold_v1(prof_impl_site *site, uint64_t kind, uint64_t value, uint64_t gate) {
-    uint64_t word = RECORD_WITH_KIND(value, kind);
-    (void)is_recording();
+    struct event event = {.word = RECORD_WITH_KIND(value, kind), .value = value};
+    (void)event_is_recording();
     if (kind != PROF_IMPL_END_SCOPED)
-        word = kind | site_tag(site);
-    return finish_event(thread_self(), gate, word, value);
+        event.word = kind | (site ? site_tag(site) : 0);
+    event.is_off = site && slot_is_off(LOAD_RELAXED(&site->slot));
+    return finish_event(thread_self(), gate, &event);
 }
 
 #undef prof_impl_event
@@ -133,22 +200,8 @@ uint64_t prof_impl_event_v1(prof_impl_site *site, uint64_t kind, uint64_t value)
 #if PROF_IMPL_INLINE_PATH
     return prof_impl_event(site, kind, value);
 #else
-    return is_recording() ? prof_impl_cold_v1(site, kind, value, thread_enter(thread_self())) : 0;
+    return event_is_recording()
+               ? prof_impl_cold_v1(site, RECORD_KIND(kind), value, thread_enter(thread_self()))
+               : 0;
 #endif
-}
-
-uint64_t prof_impl_begin_named_v1(const char *text, const char *file, uint32_t line) {
-    prof_impl_site site = {NULL, NULL, 0, 0};
-    if (!is_recording())
-        return 0;
-    site.tag = define_site(text ? text : "(null)", file, line, true);
-    return prof_impl_event_v1(&site, PROF_IMPL_BEGIN_SCOPED, 0);
-}
-
-void prof_impl_frame_v1(void) {
-    if (is_recording()) {
-        struct thread *self = thread_self();
-        finish_event(self, thread_enter(self), RECORD_FRAME, 0);
-        trigger_end_frame();
-    }
 }

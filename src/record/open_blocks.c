@@ -37,10 +37,21 @@ static bool replay_ring(struct replay *replay, const struct thread *self) {
     return false;
 }
 
-static prof_status visit_open_blocks(const struct thread *self, prof_block_fn visit, void *user) {
+static void visit_stack(const struct stream *stream, prof_block_fn visit, void *user) {
     const struct definitions *all = prof_impl_recorder.definitions;
+    for (const struct open_block *block = stream->stack + 1; block <= stream->top; block++) {
+        const struct site_fields *site =
+            is_stored_block(block) ? &all->sites[block->site].site : NULL;
+        const struct text name = stream_name_of(stream, block);
+        if (site)
+            visit(user, name.size ? name.bytes : definitions_text(all, site->name).bytes,
+                  definitions_text(all, site->file).bytes, site->line);
+    }
+}
+
+static prof_status visit_open_blocks(const struct thread *self, prof_block_fn visit, void *user) {
     struct replay *replay = os_map(sizeof *replay);
-    prof_impl_record pending[4];
+    prof_impl_record pending[8];
     bool replayed;
     if (!replay)
         return PROF_ERR_NO_MEMORY;
@@ -51,12 +62,7 @@ static prof_status visit_open_blocks(const struct thread *self, prof_block_fn vi
         replay_view(replay, (struct ring_view){.records = pending,
                                                .mask = COUNT_OF(pending) - 1,
                                                .head = pending_records(self, 0, pending)});
-        for (const struct open_block *block = stream->stack + 1; block <= stream->top; block++) {
-            const uint32_t *site = block->end_word ? all->sites[block->site].fields : NULL;
-            if (site)
-                visit(user, all->text + all->strings[site[0]].fields[0],
-                      all->text + all->strings[site[1]].fields[0], site[2]);
-        }
+        visit_stack(stream, visit, user);
         stream_close(&replay->stream);
     }
     os_unmap(replay, sizeof *replay);

@@ -17,12 +17,6 @@ INTERNAL void recorder_unload(void) {
     os_exit_watch_close(&prof_impl_recorder.exit_watch);
 }
 
-INTERNAL struct definitions *recorder_definitions(void) {
-    if (!prof_impl_recorder.definitions)
-        prof_impl_recorder.definitions = os_map(sizeof(struct definitions));
-    return prof_impl_recorder.definitions;
-}
-
 /* Pairs with the acquires in event.c. */
 static void set_state(uint64_t flags) {
     const uint64_t epoch = LOAD_RELAXED(&prof_impl_state_v1) & ~(STATE_EPOCH - 1);
@@ -34,9 +28,8 @@ static void write_note(uint32_t kind) {
     struct thread *self = thread_self();
     if (thread_enter(self) == PROF_IMPL_BUSY)
         return;
-    if (thread_join(self, LOAD_RELAXED(&prof_impl_state_v1)) && write_prepare(self, kind))
-        write_record(self, (prof_impl_record){self->region->clock.ticks(), kind},
-                     (prof_impl_record){0, 0});
+    if (thread_join(self, LOAD_RELAXED(&prof_impl_state_v1)) && write_prepare(self, 1, true))
+        write_records(self, (const prof_impl_record[3]){{self->region->clock.ticks(), kind}});
     thread_leave(self);
 }
 
@@ -64,12 +57,13 @@ static void fill_box_with_names(struct region *box) {
             names_keep(box, serial, all, site);
 }
 
-INTERNAL void recorder_start(struct region *region, bool paused) {
+INTERNAL void recorder_start(struct region *region, bool paused, struct text followed_series) {
     os_lock(&prof_impl_recorder.lock);
-    STORE_RELAXED(&prof_impl_recorder.frames, 0);
-    STORE_RELAXED(&prof_impl_recorder.frame_breaks, 0);
-    STORE_RELAXED(&prof_impl_recorder.timing_frames,
-                  region->triggers.hitch_ns || region->triggers.watchdog_ns);
+    STORE_RELAXED(&prof_impl_recorder.pauses, 0);
+    STORE_RELAXED(&prof_impl_recorder.followed, text_loose_hash(followed_series));
+    STORE_RELAXED(&prof_impl_recorder.followed_seen, false);
+    if (prof_impl_recorder.has_metadata)
+        LATCH_WRITE(&region->metadata, &prof_impl_recorder.metadata);
     STORE_ORDERED(&prof_impl_recorder.region, region);
     if (region->is_box)
         fill_box_with_names(region);
@@ -128,7 +122,7 @@ INTERNAL bool recorder_set_paused(bool paused) {
     if (started && paused != is_paused()) {
         if (paused)
             set_state(STATE_STARTED);
-        FETCH_ADD(&prof_impl_recorder.frame_breaks, 1);
+        FETCH_ADD(&prof_impl_recorder.pauses, 1);
         restart_frame_timing(paused);
         write_note(paused ? RECORD_PAUSE : RECORD_RESUME);
         if (!paused)
@@ -158,15 +152,24 @@ INTERNAL bool recorder_set_inside(bool inside) {
     return was;
 }
 
-INTERNAL bool recorder_name_thread(struct text name) {
-    struct thread *self = thread_self();
-    if (thread_enter(self) == PROF_IMPL_BUSY)
-        return false;
-    memset(self->name, 0, sizeof self->name);
-    memcpy(self->name, name.bytes, name.size);
-    if (self->ring) /* It claims none for a name alone: the large rings are for threads that record.
-                     */
-        ring_write_name(self->ring, self->name);
-    thread_leave(self);
-    return true;
+INTERNAL bool recorder_saw_followed_series(void) {
+    return LOAD_RELAXED(&prof_impl_recorder.followed_seen);
+}
+
+INTERNAL bool recorder_set_metadata(struct text key, const struct text *value) {
+    struct metadata_pair *pairs = prof_impl_recorder.metadata.pairs;
+    struct metadata_pair *place = NULL;
+    os_lock(&prof_impl_recorder.lock);
+    for (struct metadata_pair *pair = pairs; pair != pairs + METADATA_KEYS; pair++)
+        if (pair->key[0] ? strcmp(pair->key, key.bytes) == 0 : !place)
+            place = pair;
+    if (place) {
+        text_store(place->key, sizeof place->key, value ? key : text_of(""));
+        text_store(place->value, sizeof place->value, value ? *value : text_of(""));
+        prof_impl_recorder.has_metadata = true;
+        if (prof_impl_recorder.region)
+            LATCH_WRITE(&prof_impl_recorder.region->metadata, &prof_impl_recorder.metadata);
+    }
+    os_unlock(&prof_impl_recorder.lock);
+    return place || !value;
 }

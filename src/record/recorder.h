@@ -11,10 +11,9 @@
 INTERNAL int recorder_load(void);
 INTERNAL void recorder_unload(void);
 
-/* The process's definitions, mapped on the first call; NULL if there is no memory. */
-INTERNAL struct definitions *recorder_definitions(void);
-
-INTERNAL void recorder_start(struct region *region, bool paused);
+INTERNAL void recorder_start(struct region *region, bool paused, struct text followed_series);
+/* Whether a frame of that series has ended in the latest recording. */
+INTERNAL bool recorder_saw_followed_series(void);
 /* Returns false if a thread is stuck halfway into joining: the caller's reference to the region
  * must then never be released. */
 INTERNAL bool recorder_stop(void);
@@ -30,7 +29,8 @@ INTERNAL bool recorder_suspend_hitches(bool suspend);
 
 /* Marks the calling thread as inside the library or out of it. Returns what it was. */
 INTERNAL bool recorder_set_inside(bool inside);
-/* `name` is shorter than THREAD_NAME_SIZE. False in a signal handler that interrupted an event. */
-INTERNAL bool recorder_name_thread(struct text name);
+/* `key` fits, and has a NUL after it. A NULL `value` removes it. False if there are too many. The
+ * caller is marked as inside. */
+INTERNAL bool recorder_set_metadata(struct text key, const struct text *value);
 
 #endif

@@ -20,7 +20,8 @@ INTERNAL void thread_leave(struct thread *self) {
     uint64_t gate = 0;
     if (self->ring) {
         self->fast.limit = write_limit(self);
-        if (self->state & STATE_RECORDING && self->region->clock.is_inline)
+        if (self->state & STATE_RECORDING && self->region->clock.is_inline &&
+            !thread_is_muted(self))
             gate = self->state;
     }
     SIGNAL_FENCE();
@@ -50,20 +51,31 @@ static void leave_region(struct thread *self) {
     set_ring(self, NULL);
     self->region = NULL;
     self->gap = (struct gap){0};
-    self->cut_pending = false;
+    self->cut_pending = self->context_pending = false;
     if (region)
         region_release(region);
 }
 
+static void write_label(const struct thread *self, struct ring *ring) {
+    struct thread_label label = self->label;
+    if (!label.name[0])
+        os_thread_name(label.name, sizeof label.name);
+    LATCH_WRITE(&ring->label, &label);
+}
+
+/* It claims no ring for a label alone: the large ones are for threads that record. */
+INTERNAL void thread_publish_label(struct thread *self) {
+    if (self->ring)
+        write_label(self, self->ring);
+}
+
 static void claim_ring(struct thread *self) {
-    char system_name[THREAD_NAME_SIZE] = "";
     struct ring *ring = region_claim_ring(self->region);
     if (!ring)
         return;
-    if (!self->name[0])
-        os_thread_name(system_name, sizeof system_name);
-    ring_write_name(ring, self->name[0] ? self->name : system_name);
+    write_label(self, ring);
     ring->tid = os_thread_id();
+    self->context_pending = self->running.id || self->running.activity;
     self->fast.records = region_at(self->region, ring->place.records_offset);
     self->fast.head = &ring->head;
     self->fast.mask = ring->place.capacity - 1;
@@ -72,10 +84,11 @@ static void claim_ring(struct thread *self) {
     FETCH_ADD(&ring->nested, EXCHANGE(&self->unplaced, 0));
 }
 
-static void follow_state(struct thread *self, uint64_t state) {
+INTERNAL void thread_follow(struct thread *self, uint64_t state) {
     if (self->state == state)
         return;
     self->state = state;
+    self->hidden = self->unseen = 0;
     if (self->region && LOAD_ACQUIRE(&self->region->stopped)) {
         leave_region(self);
     } else if (self->ring) {
@@ -85,7 +98,7 @@ static void follow_state(struct thread *self, uint64_t state) {
 }
 
 INTERNAL bool thread_join(struct thread *self, uint64_t state) {
-    follow_state(self, state);
+    thread_follow(self, state);
     if (self->ring)
         return true;
     if (!self->region && state & STATE_STARTED && !self->gone &&
@@ -131,7 +144,7 @@ INTERNAL void thread_exit(void *unused) {
             return;
     }
     thread_enter(self);
-    follow_state(self, LOAD_ACQUIRE(&prof_impl_state_v1));
+    thread_follow(self, LOAD_ACQUIRE(&prof_impl_state_v1));
     if (self->ring)
         retire_ring(self);
     leave_region(self);

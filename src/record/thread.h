@@ -16,6 +16,7 @@ struct gap {
     bool pending;
     uint32_t pops, pushes;
     uint64_t scoped_end;
+    bool lost_track; /* a fiber ran in it, so no tally can say */
 };
 
 /* Only its own thread touches it, and apart from `unplaced`, only with the gate closed. */
@@ -25,25 +26,36 @@ struct thread {
     struct region *region; /* it holds a reference */
     struct ring *ring;     /* NULL if it has none in that region */
     struct gap gap;
-    bool cut_pending;
+    bool cut_pending, context_pending;
+    uint32_t hidden;    /* begins of hidden blocks that are written beyond the head, unpublished */
+    uint32_t unseen;    /* open scoped blocks whose begins were dropped */
+    prof_fiber running; /* its id is 0 for the thread itself */
+    prof_fiber own;     /* the thread itself, while a fiber runs */
     bool exiting, gone;
     bool inside;       /* it is in a control call or a hook, where it must not wait for a ring */
     uint32_t unplaced; /* events lost in a signal handler while it had no ring */
-    char name[THREAD_NAME_SIZE];
+    struct thread_label label;
 };
 
+static inline bool thread_is_muted(const struct thread *self) {
+    return self->running.muted || (self->running.id && self->own.muted);
+}
+
 struct recorder {
-    struct definitions *definitions; /* from the first start on */
+    struct definitions *definitions; /* from the first start or definition on */
     struct region *region;           /* while started */
     uint32_t joining;                /* threads between reading `region` and holding it */
     struct os_lock lock;             /* for changes of the state */
     struct os_exit_watch exit_watch;
     uint32_t suspensions; /* of hitch detection */
-    bool timing_frames;   /* for hitches or the watchdog */
     uint32_t boxes;       /* how many black boxes the process has had */
     uint32_t box_serial;  /* the number of the one in use, or 0 */
-    _Alignas(CACHE_LINE) uint64_t frames;
-    uint64_t frame_breaks; /* rises when the time since the last frame event is not one frame */
+    uint64_t pauses;      /* and resumes */
+    uint64_t followed;    /* the loose hash of the series that triggers follow */
+    bool followed_seen;
+    struct metadata metadata; /* with the lock */
+    bool has_metadata;
+    _Alignas(CACHE_LINE) uint64_t ids, fibers; /* given out */
 };
 
 /* Defined in globals.c. */
@@ -61,8 +73,12 @@ INTERNAL void thread_leave(struct thread *self);
 /* The current region with a reference, or NULL. */
 INTERNAL struct region *thread_hold_region(void);
 
-/* Brings the thread up to date with `state`. Returns whether it has a ring. */
+/* Brings the thread up to date with `state`, and claims nothing. */
+INTERNAL void thread_follow(struct thread *self, uint64_t state);
+/* The same, with a claim. Returns whether it has a ring. */
 INTERNAL bool thread_join(struct thread *self, uint64_t state);
+/* Shows the collector a change to the label. */
+INTERNAL void thread_publish_label(struct thread *self);
 /* Counts events of a thread that has no ring. */
 INTERNAL void thread_count_ringless(struct thread *self, uint32_t events);
 /* Counts events that interrupted another on this thread. Called with the gate not owned. */

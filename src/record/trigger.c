@@ -6,17 +6,12 @@ static bool raise_trigger(struct region *region, struct trigger trigger) {
     return triggers_raise(&region->triggers, &trigger);
 }
 
-/* By the monotonic clock, since nothing on this side knows the counter's rate. */
-static void time_frame(struct region *region) {
+INTERNAL void trigger_end_frame(struct region *region, uint64_t now, uint64_t frame, bool quiet) {
     struct triggers *triggers = &region->triggers;
-    const bool quiet = LOAD_ORDERED(&triggers->quiet);
-    const uint64_t now = region->clock.monotonic_ns();
     const uint64_t began = EXCHANGE(&triggers->frame_ns, now);
 
-    const struct trigger hitch = {.cause = "hitch",
-                                  .ns = now,
-                                  .duration_ns = minus_u64(now, began),
-                                  .frame = minus_u64(LOAD_RELAXED(&prof_impl_recorder.frames), 2)};
+    const struct trigger hitch = {
+        .cause = "hitch", .ns = now, .duration_ns = minus_u64(now, began), .frame = frame};
     STORE_RELAXED(&triggers->progress_ns, now);
     if (!triggers->hitch_ns || quiet || !began || hitch.duration_ns <= triggers->hitch_ns ||
         raise_trigger(region, hitch))
@@ -26,15 +21,6 @@ static void time_frame(struct region *region) {
     FETCH_ADD(&triggers->skipped_hitches, 1);
     if (hitch.duration_ns > LOAD_RELAXED(&triggers->worst_skipped_ns))
         STORE_RELAXED(&triggers->worst_skipped_ns, hitch.duration_ns);
-}
-
-INTERNAL void trigger_end_frame(void) {
-    struct region *region =
-        LOAD_RELAXED(&prof_impl_recorder.timing_frames) ? thread_hold_region() : NULL;
-    if (region) {
-        time_frame(region);
-        region_release(region);
-    }
 }
 
 prof_status prof_trigger(const char *reason) {

@@ -4,8 +4,8 @@
 
 #include "thread.h"
 
-/* Judges the frame that has just ended. */
-INTERNAL void trigger_end_frame(void);
+/* Judges the frame that has ended `now`. `quiet` is from before the clock was read. */
+INTERNAL void trigger_end_frame(struct region *region, uint64_t now, uint64_t frame, bool quiet);
 /* The handler for the signals that the user chose. */
 INTERNAL void trigger_on_signal(int number);
 

@@ -2,7 +2,9 @@
 #include "write.h"
 
 /* Events leave this much free, for pauses and for the thread's exit. */
-#define RESERVED_RECORDS 16
+#define RESERVED_RECORDS 24
+/* So that they leave room even in the smallest ring. */
+#define MOST_UNPUBLISHED 32
 /* Only a safety net: the collector wakes a thread that waits. */
 #define WAIT_SLICE (10 * MILLISECOND)
 
@@ -28,53 +30,98 @@ static bool make_room(struct thread *self, uint32_t needed) {
     return true;
 }
 
-INTERNAL uint64_t write_record(struct thread *self, prof_impl_record first,
-                               prof_impl_record second) {
-    const uint32_t head = head_of(self);
-    const uint32_t count = record_count(RECORD_KIND(first.word));
-    if (RECORD_KIND(first.word) == PROF_IMPL_BEGIN_SCOPED)
-        first.word |= (uint64_t)head << 32;
-    self->fast.records[head & self->fast.mask] = first;
-    if (count == 2)
-        self->fast.records[(head + 1) & self->fast.mask] = second;
-    STORE_RELEASE(&self->ring->head, head + count); /* Pairs with the acquire in ring_look. */
-    return first.word;
+static prof_impl_record *record_after_head(const struct thread *self, uint32_t offset) {
+    return &self->fast.records[(head_of(self) + offset) & self->fast.mask];
+}
+
+static void publish_records(struct thread *self, const prof_impl_record *records, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        *record_after_head(self, i) = records[i];
+    STORE_RELEASE(&self->ring->head,
+                  head_of(self) + count); /* Pairs with the acquire in ring_look. */
+}
+
+INTERNAL void write_records(struct thread *self, const prof_impl_record *records) {
+    publish_records(self, records, record_count(records->word));
+}
+
+static bool has_pending(const struct thread *self) {
+    return self->cut_pending || self->gap.pending || self->context_pending;
 }
 
 INTERNAL uint32_t pending_records(const struct thread *self, uint64_t ticks,
                                   prof_impl_record records[PENDING_RECORDS]) {
-    const struct gap *gap = &self->gap;
+    const struct gap gap =
+        self->gap.lost_track
+            ? (struct gap){.pending = true, .scoped_end = scoped_handle(SITE_EVERYTHING, 0)}
+            : self->gap;
     uint32_t count = 0;
+    if (!has_pending(self))
+        return 0;
     if (self->cut_pending)
         records[count++] = (prof_impl_record){ticks, RECORD_CUT};
-    if (gap->pending) {
-        records[count++] = (prof_impl_record){ticks, RECORD_WITH_KIND(gap->scoped_end, RECORD_GAP)};
+    if (gap.pending) {
+        records[count++] = (prof_impl_record){ticks, RECORD_WITH_KIND(gap.scoped_end, RECORD_GAP)};
         records[count++] = (prof_impl_record){LOAD_RELAXED(&self->ring->dropped),
-                                              gap->pops | (uint64_t)gap->pushes << 32};
+                                              gap.pops | (uint64_t)gap.pushes << 32};
     }
-    return count;
+    records[count++] = (prof_impl_record){ticks, RECORD_CONTEXT};
+    put_context(&records[count], &self->running, self->unseen);
+    return count + 2;
 }
 
 INTERNAL void write_pending(struct thread *self) {
-    const uint32_t head = head_of(self);
     prof_impl_record records[PENDING_RECORDS];
-    uint32_t count;
-    if (!self->cut_pending && !self->gap.pending)
+    if (!has_pending(self))
         return;
-    count = pending_records(self, self->region->clock.ticks(), records);
-    for (uint32_t i = 0; i < count; i++)
-        self->fast.records[(head + i) & self->fast.mask] = records[i];
-    STORE_RELEASE(&self->ring->head, head + count); /* Pairs with the acquire in ring_look. */
-    self->cut_pending = false;
+    publish_records(self, records, pending_records(self, self->region->clock.ticks(), records));
+    self->cut_pending = self->context_pending = false;
     self->gap = (struct gap){0};
 }
 
-INTERNAL bool write_prepare(struct thread *self, uint32_t kind) {
-    const bool is_event = kind <= RECORD_FRAME;
-    const uint32_t kept_free = is_event ? RESERVED_RECORDS : PENDING_RECORDS;
-    if (!make_room(self, PENDING_RECORDS + record_count(kind) + kept_free))
+/* Nothing is pending while there are any. */
+static void publish_hidden(struct thread *self) {
+    const uint64_t ticks = self->region->clock.ticks();
+    for (uint32_t i = 0; i < self->hidden; i++)
+        record_after_head(self, i)->ticks = ticks;
+    STORE_RELEASE(&self->ring->head,
+                  head_of(self) + self->hidden); /* Pairs with the acquire in ring_look. */
+    self->hidden = 0;
+}
+
+INTERNAL bool write_prepare(struct thread *self, uint32_t count, bool is_note) {
+    if (self->hidden)
+        publish_hidden(self);
+    if (!make_room(self, PENDING_RECORDS + count + (is_note ? PENDING_RECORDS : RESERVED_RECORDS)))
         return false;
     write_pending(self);
+    return true;
+}
+
+INTERNAL uint64_t write_hidden(struct thread *self, uint32_t kind) {
+    prof_impl_record *record;
+    uint32_t tail;
+    if ((has_pending(self) || self->hidden == MOST_UNPUBLISHED ||
+         room_left(self, &tail) <= self->hidden + RESERVED_RECORDS) &&
+        !write_prepare(self, 1, false))
+        return 0;
+    record = record_after_head(self, self->hidden);
+    record->word = kind == PROF_IMPL_BEGIN_SCOPED
+                       ? scoped_handle(SITE_HIDDEN, head_of(self) + self->hidden)
+                       : PROF_IMPL_BEGIN | SITE_HIDDEN << 8;
+    self->hidden++;
+    return record->word;
+}
+
+INTERNAL bool write_retract(struct thread *self, uint64_t end_word) {
+    const bool is_bare = RECORD_KIND(end_word) == PROF_IMPL_END;
+    const uint32_t offset = is_bare ? self->hidden - 1 : RECORD_POSITION(end_word) - head_of(self);
+    if (offset >= self->hidden ||
+        record_after_head(self, offset)->word !=
+            (is_bare ? PROF_IMPL_BEGIN | SITE_HIDDEN << 8
+                     : RECORD_WITH_KIND(end_word, PROF_IMPL_BEGIN_SCOPED)))
+        return false;
+    self->hidden = offset;
     return true;
 }
 
@@ -85,7 +132,7 @@ INTERNAL uint32_t write_limit(struct thread *self) {
     const uint32_t used = self->ring->place.capacity - room;
     if (used >= quarter)
         region_wake_collector(self->region);
-    if (self->gap.pending || self->cut_pending)
+    if (has_pending(self) || self->hidden)
         return head_of(self);
     return head_of(self) + (uint32_t)min_u64(minus_u64(room, RESERVED_RECORDS),
                                              used < quarter ? quarter - used : quarter / 2);

@@ -74,11 +74,13 @@ INTERNAL void bookmark_save(void *region, struct ring_place place, struct bookma
     mark.ticks = stream->ticks;
     mark.depth = min_u64((uint64_t)(stream->top - stream->stack), place.bookmark_depth);
     mark.bare_beyond = 0;
+    mark.context = stream->context;
     for (const struct open_block *block = stream->stack + mark.depth + 1; block <= stream->top;
          block++)
         mark.bare_beyond += block->end_word ? block->end_word == PROF_IMPL_END : block->ghosts;
     seal_put(&seal, &mark, sizeof mark);
     seal_put(&seal, stream->stack + 1, (size_t)mark.depth * sizeof *stream->stack);
+    seal_put(&seal, stream->names, (size_t)mark.context.name_count * sizeof *stream->names);
     seal_close(&seal);
 }
 
@@ -86,11 +88,11 @@ INTERNAL void bookmark_save(void *region, struct ring_place place, struct bookma
 static bool restore_block(struct stream *stream, const struct open_block *block) {
     if (!block->end_word) {
         stream_push_ghosts(stream, block->ghosts,
-                           block->ghost_cause == LOSS_RING_FULL ? LOSS_RING_FULL : LOSS_LIMIT,
+                           block->ghost_cause <= GHOST_HIDDEN ? block->ghost_cause : LOSS_LIMIT,
                            block->position);
         return true;
     }
-    if (!block->site || block->site > MAX_SITES || !stream_has_room(stream))
+    if ((is_stored_block(block) && !is_site(block->site)) || !stream_has_room(stream))
         return false;
     *++stream->top = *block;
     return true;
@@ -98,7 +100,7 @@ static bool restore_block(struct stream *stream, const struct open_block *block)
 
 static bool load_slot(struct seal *seal, struct ring_place place, const struct bookmark *mark,
                       struct stream *stream) {
-    if (mark->depth > place.bookmark_depth)
+    if (mark->depth > place.bookmark_depth || mark->context.name_count > OPEN_NAMES)
         return false;
     stream_open(stream, mark->id, 0, mark->ticks);
     stream->sequence = mark->sequence;
@@ -112,6 +114,8 @@ static bool load_slot(struct seal *seal, struct ring_place place, const struct b
         if (!restore_block(stream, &block))
             return false;
     }
+    stream->context = mark->context;
+    seal_take(seal, stream->names, (size_t)mark->context.name_count * sizeof *stream->names);
     stream_push_ghosts(stream, mark->bare_beyond, LOSS_LIMIT, stream->top->position);
     return seal_holds(seal);
 }

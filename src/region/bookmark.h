@@ -31,7 +31,7 @@ struct sealed_commit {
     uint64_t words[sizeof(struct commit) / sizeof(uint64_t) + 1];
 };
 
-/* Followed by the open blocks and a checksum. */
+/* Followed by the open blocks, their run-time names and a checksum. */
 struct bookmark {
     uint64_t commit;
     uint64_t generation; /* of the ring */
@@ -40,10 +40,12 @@ struct bookmark {
     uint64_t id, sequence, events, lost, dropped, nested, ticks;
     uint64_t depth;
     uint64_t bare_beyond; /* open bare blocks that did not fit */
+    struct stream_context context;
 };
 
 static inline uint64_t bookmark_size(uint32_t depth) {
-    return sizeof(struct bookmark) + depth * sizeof(struct open_block) + sizeof(uint64_t);
+    return sizeof(struct bookmark) + depth * sizeof(struct open_block) +
+           OPEN_NAMES * sizeof(struct open_name) + sizeof(uint64_t);
 }
 
 /* For the collector. `mark` has its first four fields; the rest come from the stream. */

@@ -108,14 +108,19 @@ static bool is_written(const struct written *written, uint32_t id) {
 
 /* Returns `at` if the definition has to wait: a site does for its strings. */
 static uint8_t *put_definition(const struct capture *capture, uint8_t *at, enum chunk_kind kind,
-                               uint32_t id, const uint32_t fields[3]) {
-    if (kind == CHUNK_STRINGS) {
-        const struct string_record string = {id,
-                                             {capture->definitions->text + fields[0], fields[1]}};
-        return string_put(at, &string);
-    }
-    if (is_written(&capture->strings, fields[0]) && is_written(&capture->strings, fields[1]))
-        return site_put(at, &(struct site_record){id, fields[0], fields[1], fields[2]});
+                               uint32_t id) {
+    const struct written *strings = &capture->strings;
+    const struct site_fields *site;
+    if (kind == CHUNK_STRINGS)
+        return string_put(at,
+                          &(struct string_record){id, definitions_text(capture->definitions, id)});
+    site = &capture->definitions->sites[id].site;
+    if (is_written(strings, site->name) && is_written(strings, site->file) &&
+        (!site->category || is_written(strings, site->category)) &&
+        (!site->unit || is_written(strings, site->unit)))
+        return site_put(at, &(struct site_record){id, site->name, site->file, site->line,
+                                                  site->category, site->color, site->unit,
+                                                  site->minimum});
     return at;
 }
 
@@ -131,7 +136,7 @@ static void write_definitions(struct capture *capture, enum chunk_kind kind,
             const uint8_t *before = at;
             /* Pairs with the release in publish. */
             if (!is_written(written, id) && LOAD_ACQUIRE(&table[id].ready))
-                at = put_definition(capture, at, kind, id, table[id].fields);
+                at = put_definition(capture, at, kind, id);
             if (at != before)
                 written->bits[id / 8] |= (uint8_t)(1U << id % 8);
         }

@@ -15,10 +15,8 @@ static bool reserve(uint32_t *used, uint32_t amount, uint32_t limit, uint32_t *b
     return false;
 }
 
-static uint32_t publish(struct definition *table, uint32_t id, const uint32_t fields[3],
-                        uint32_t *bucket) {
+static uint32_t publish(struct definition *table, uint32_t id, uint32_t *bucket) {
     uint32_t first = LOAD_RELAXED(bucket);
-    memcpy(table[id].fields, fields, sizeof table[id].fields);
     STORE_RELEASE(&table[id].ready, 1); /* Pairs with the acquire in write_definitions. */
     do
         table[id].next = first;
@@ -38,53 +36,72 @@ static struct wanted_string find_string(struct definitions *all, const char *byt
     wanted.bucket = bucket_for(all->string_buckets, hash_bytes(bytes, wanted.size));
     for (wanted.id = LOAD_ACQUIRE(wanted.bucket); wanted.id;
          wanted.id = all->strings[wanted.id].next) {
-        const uint32_t *fields = all->strings[wanted.id].fields;
-        if (fields[1] == wanted.size && memcmp(all->text + fields[0], bytes, wanted.size) == 0)
+        const struct text text = definitions_text(all, wanted.id);
+        if (text.size == wanted.size && memcmp(text.bytes, bytes, wanted.size) == 0)
             break;
     }
     return wanted;
 }
 
 static bool add_string(struct definitions *all, struct wanted_string *wanted) {
-    uint32_t fields[3] = {0, wanted->size, 0};
+    uint32_t offset;
     uint32_t before;
-    if (wanted->id)
+    if (wanted->id || !wanted->bytes)
         return true;
-    if (!reserve(&all->text_bytes, wanted->size + 1, MAX_TEXT_BYTES, &fields[0]) ||
+    if (!reserve(&all->text_bytes, wanted->size + 1, MAX_TEXT_BYTES, &offset) ||
         !reserve(&all->string_count, 1, MAX_STRINGS, &before))
         return false;
-    memcpy(all->text + fields[0], wanted->bytes, wanted->size);
-    wanted->id = publish(all->strings, before + 1, fields, wanted->bucket);
+    memcpy(all->text + offset, wanted->bytes, wanted->size);
+    all->strings[before + 1].string.offset = offset;
+    all->strings[before + 1].string.size = wanted->size;
+    wanted->id = publish(all->strings, before + 1, wanted->bucket);
     return true;
 }
 
-static uint32_t *site_bucket(struct definitions *all, const uint32_t fields[3]) {
-    return bucket_for(all->site_buckets,
-                      hash_u64((uint64_t)fields[0] << 32 | fields[1]) + fields[2]);
+static struct wanted_string find_optional(struct definitions *all, const char *bytes) {
+    return bytes && *bytes ? find_string(all, bytes) : (struct wanted_string){0};
 }
 
-INTERNAL uint32_t definitions_site(struct definitions *definitions, const char *name,
-                                   const char *file, uint32_t line, bool made_at_run_time) {
-    struct wanted_string name_string = find_string(definitions, name);
-    struct wanted_string file_string = find_string(definitions, file);
-    uint32_t fields[3] = {name_string.id, file_string.id, line};
+static struct site_fields fields_of(const struct site_description *site,
+                                    const struct wanted_string strings[4]) {
+    return (struct site_fields){strings[0].id, strings[1].id, strings[2].id, strings[3].id,
+                                site->line,    site->color,   site->minimum};
+}
+
+static uint32_t *site_bucket(struct definitions *all, const struct site_fields *fields) {
+    return bucket_for(all->site_buckets, hash_bytes(fields, sizeof *fields));
+}
+
+INTERNAL uint32_t definitions_site(struct definitions *definitions,
+                                   const struct site_description *site) {
+    struct wanted_string strings[4] = {
+        find_string(definitions, site->name), find_string(definitions, site->file),
+        find_optional(definitions, site->category), find_optional(definitions, site->unit)};
+    struct site_fields fields = fields_of(site, strings);
+    uint32_t new_bytes = 0;
     uint32_t before;
-    for (uint32_t id = LOAD_ACQUIRE(site_bucket(definitions, fields)); id;
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        if (strings[i].size > MAX_NAME_BYTES)
+            return SITE_OVERFLOW;
+        new_bytes += strings[i].bytes && !strings[i].id ? strings[i].size + 1 : 0;
+    }
+    for (uint32_t id = LOAD_ACQUIRE(site_bucket(definitions, &fields)); id && !new_bytes;
          id = definitions->sites[id].next)
-        if (memcmp(definitions->sites[id].fields, fields, sizeof fields) == 0)
+        if (memcmp(&definitions->sites[id].site, &fields, sizeof fields) == 0)
             return id;
 
-    if (name_string.size > MAX_NAME_BYTES || file_string.size > MAX_NAME_BYTES ||
-        LOAD_RELAXED(&definitions->site_count) == MAX_SITES)
+    if (LOAD_RELAXED(&definitions->site_count) == MAX_SITES ||
+        (site->made_at_run_time &&
+         !(reserve(&definitions->run_time_bytes, new_bytes, MAX_RUN_TIME_BYTES, &before) &&
+           reserve(&definitions->run_time_sites, 1, MAX_RUN_TIME_SITES, &before))))
         return SITE_OVERFLOW;
-    if (made_at_run_time &&
-        !(reserve(&definitions->run_time_bytes, name_string.size, MAX_RUN_TIME_BYTES, &before) &&
-          reserve(&definitions->run_time_sites, 1, MAX_RUN_TIME_SITES, &before)))
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        if (!add_string(definitions, &strings[i]))
+            return SITE_OVERFLOW;
+    if (!reserve(&definitions->site_count, 1, MAX_SITES, &before))
         return SITE_OVERFLOW;
-    if (!add_string(definitions, &name_string) || !add_string(definitions, &file_string) ||
-        !reserve(&definitions->site_count, 1, MAX_SITES, &before))
-        return SITE_OVERFLOW;
-    fields[0] = name_string.id;
-    fields[1] = file_string.id;
-    return publish(definitions->sites, before + 1, fields, site_bucket(definitions, fields));
+    fields = fields_of(site, strings);
+    definitions->sites[before + 1].site = fields;
+    definitions->sites[before + 1].slot = site->slot;
+    return publish(definitions->sites, before + 1, site_bucket(definitions, &fields));
 }

@@ -1,22 +1,22 @@
 /* Runs on the collector. drain_blocks is its hot loop; the rest handles what is rare. */
 #include "drain.h"
 
+#include "pairing.h"
+
 /* A record gives at most two ops, and closing a chunk a few more. */
 #define CLOSING_OPS 12
 _Static_assert(2 * (DRAIN_MAX_RECORDS + 1) + CLOSING_OPS <= ENCODER_MAX_OPS, "ops must fit");
-_Static_assert(THREAD_NAME_SIZE <= ENCODER_MAX_NAME, "the name must fit");
-
-static void write_op(struct drain *drain, enum op_kind kind, uint32_t site, uint64_t ticks,
-                     uint64_t first, uint64_t second) {
-    encoder_write(&drain->encoder, kind, site, ticks, first, second);
-    drain->stream->events += op_describe(kind, site).weight;
-}
+_Static_assert(sizeof(struct thread_label) <= ENCODER_MAX_NAME, "the name must fit");
+_Static_assert(OPEN_NAMES * sizeof(struct open_name) <= ENCODER_MAX_OPEN_NAMES, "names must fit");
+_Static_assert(DRAIN_MAX_RECORDS *(2 + 2 * VARINT_MAX) + 2 * FORMAT_MAX_DEPTH <=
+                   ENCODER_PAYLOADS_SIZE,
+               "payloads must fit");
 
 static void report_losses(struct drain *drain, uint64_t ticks) {
     for (unsigned cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
         if (!drain->unreported[cause])
             continue;
-        write_op(drain, OP_LOSS, 0, ticks, drain->unreported[cause], cause);
+        drain_write_op(drain, OP_LOSS, 0, ticks, drain->unreported[cause], cause);
         drain->stream->lost += drain->unreported[cause];
         drain->unreported[cause] = 0;
     }
@@ -32,134 +32,6 @@ HOT_INLINE uint64_t shifted(struct tick_shift shift, uint64_t ticks) {
     return ticks + (ticks + shift.offset > shift.latest ? shift.old_offset : shift.offset);
 }
 
-static bool is_site(uint32_t site) {
-    return site && site <= MAX_SITES;
-}
-
-/* Gives up the blocks above `kept`. */
-static void abandon_above(struct drain *drain, const struct open_block *kept, uint64_t ticks,
-                          enum abandon_cause cause) {
-    uint64_t count = 0;
-    for (struct stream *stream = drain->stream; stream->top > kept; stream->top--)
-        count += stream->top->end_word != 0;
-    if (count)
-        write_op(drain, OP_ABANDON, 0, ticks, count, cause);
-}
-
-/* The word of the record that ends the block which `word` begins. */
-HOT_INLINE uint64_t end_word_for(uint64_t word) {
-    return RECORD_KIND(word) == PROF_IMPL_BEGIN_SCOPED
-               ? word + (PROF_IMPL_END_SCOPED - PROF_IMPL_BEGIN_SCOPED)
-               : PROF_IMPL_END;
-}
-
-static void begin_block(struct drain *drain, const prof_impl_record *record, uint32_t position) {
-    struct stream *stream = drain->stream;
-    const uint32_t site = RECORD_SITE(record->word);
-    if (!is_site(site) || !stream_has_room(stream)) {
-        drain->unreported[LOSS_LIMIT]++;
-        if (RECORD_KIND(record->word) != PROF_IMPL_BEGIN_SCOPED)
-            stream_push_ghosts(stream, 1, LOSS_LIMIT, position);
-        return;
-    }
-    write_op(drain, OP_BEGIN, site, record->ticks, 0, 0);
-    *++stream->top = (struct open_block){
-        end_word_for(record->word), {drain->encoder.pen.ticks}, {site}, position};
-}
-
-/* A bare end never closes a scoped block, so an extra one does no harm outside it. */
-static void end_bare(struct drain *drain, uint64_t ticks) {
-    struct stream *stream = drain->stream;
-    if (stream_top_is_ghost(stream)) {
-        drain->unreported[stream->top->ghost_cause]++;
-        if (!--stream->top->ghosts)
-            stream->top--;
-    } else if (stream->top->end_word == PROF_IMPL_END) {
-        write_op(drain, OP_END, 0, ticks, 0, 0);
-        stream->top--;
-    } else {
-        write_op(drain, OP_STRAY_END, stream->top->site, ticks, 0, 0);
-    }
-}
-
-/* Whether a scoped block's begin was past a limit. Knowing that spares a search of a full stack. */
-static bool began_past_limit(const struct stream *stream, uint64_t end_word, uint32_t position) {
-    return RECORD_SITE(end_word) == SITE_OVERFLOW ||
-           (stream->top >= stream->ceiling && stream->ceiling->end_word &&
-            position - RECORD_POSITION(end_word) < position - stream->ceiling->position);
-}
-
-static struct open_block *find_block(const struct stream *stream, uint64_t end_word) {
-    for (struct open_block *block = stream->top; block != stream->stack; block--)
-        if (block->end_word == end_word)
-            return block;
-    return NULL;
-}
-
-/* The innermost block that is outside a scoped block whose begin was lost. The gap that has a
- * dropped begin may follow a cut, and keeps the ghosts that are from before that begin. */
-static struct open_block *outside_lost_block(struct stream *stream, uint64_t handle,
-                                             uint32_t position) {
-    const uint32_t began = RECORD_POSITION(handle);
-    struct open_block *block = stream->top;
-    for (; block != stream->stack && position - block->position <= position - began; block--) {
-        if (is_dropped_handle(handle) && !block->end_word && block->position - began <= 1) {
-            block->ghosts = min_u64(block->ghosts, RECORD_SITE(handle) - SITE_DROPPED);
-            return block->ghosts ? block : block - 1;
-        }
-    }
-    return block;
-}
-
-static void end_scoped(struct drain *drain, const prof_impl_record *record, uint32_t position) {
-    const struct open_block *block;
-    if (is_dropped_handle(record->word) ||
-        began_past_limit(drain->stream, record->word, position)) {
-        drain->unreported[is_dropped_handle(record->word) ? LOSS_RING_FULL : LOSS_LIMIT]++;
-        abandon_above(drain, outside_lost_block(drain->stream, record->word, position),
-                      record->ticks, ABANDON_LEFT_OPEN);
-        return;
-    }
-    block = find_block(drain->stream, record->word);
-    if (!block) {
-        write_op(drain, OP_STRAY_END, 0, record->ticks, 0, 0);
-        return;
-    }
-    abandon_above(drain, block, record->ticks, ABANDON_LEFT_OPEN);
-    write_op(drain, OP_END, 0, record->ticks, 0, 0);
-    drain->stream->top--;
-}
-
-/* Does to the stack what the dropped events would have done. */
-static void bridge_gap(struct drain *drain, const prof_impl_record *record,
-                       const prof_impl_record *tally, uint32_t position) {
-    struct stream *stream = drain->stream;
-    struct open_block *kept = stream->top;
-    if (is_dropped_handle(record->word) || RECORD_SITE(record->word) == SITE_OVERFLOW) {
-        kept = outside_lost_block(stream, record->word, position);
-    } else if (RECORD_SITE(record->word)) {
-        /* If the scoped block is not here, it began before a cut and was around all that is. */
-        kept = find_block(stream, RECORD_WITH_KIND(record->word, PROF_IMPL_END_SCOPED));
-        kept = kept ? kept - 1 : stream->stack;
-    }
-    for (uint64_t pops = (uint32_t)tally->word; pops && kept != stream->stack; kept--) {
-        if (kept->end_word == PROF_IMPL_END) {
-            pops--;
-        } else if (kept->end_word) {
-            break;
-        } else if (kept->ghosts > pops) {
-            kept->ghosts -= pops;
-            break;
-        } else {
-            pops -= kept->ghosts;
-        }
-    }
-    catch_up(drain, LOSS_RING_FULL, &stream->dropped, tally->ticks);
-    report_losses(drain, record->ticks);
-    abandon_above(drain, kept, record->ticks, ABANDON_LOST);
-    stream_push_ghosts(stream, tally->word >> 32, LOSS_RING_FULL, position);
-}
-
 /* A mark, or a counter's value. */
 static void write_instant(struct drain *drain, enum op_kind kind, const prof_impl_record *record,
                           uint64_t bits) {
@@ -169,20 +41,79 @@ static void write_instant(struct drain *drain, enum op_kind kind, const prof_imp
         drain->unreported[LOSS_LIMIT]++;
         return;
     }
-    write_op(drain, kind, site, record->ticks, bits, 0);
+    drain_write_op(drain, kind, site, record->ticks, bits, 0);
     if (kind == OP_MARK)
         return;
     last = &drain->last_values[site];
     if (last->kind == OP_END)
         drain->counter_sites[drain->counter_count++] = site;
     if (drain->encoder.pen.ticks >= last->ticks)
-        *last = (struct last_value){drain->encoder.pen.ticks, bits, kind};
+        *last = (struct last_value){drain->encoder.pen.ticks, bits, kind, false};
 }
 
-static void write_switch(struct drain *drain, enum op_kind kind, uint64_t ticks) {
+static void write_pause(struct drain *drain, enum op_kind kind, uint64_t ticks) {
     uint64_t *latest = kind == OP_PAUSE ? &drain->pause_ticks : &drain->resume_ticks;
-    write_op(drain, kind, 0, ticks, 0, 0);
+    drain_write_op(drain, kind, 0, ticks, 0, 0);
     *latest = max_u64(*latest, drain->encoder.pen.ticks - drain->encoder.origin + 1);
+}
+
+/* Keeps what a checkpoint or the board needs of an op that has been written. */
+static void take_note(struct drain *drain, enum op_kind kind, uint32_t site,
+                      const struct payload *payload) {
+    struct stream *stream = drain->stream;
+    const uint64_t *values = payload->values;
+    if (kind == OP_ACTIVITY) {
+        stream->context.activity = values[0];
+        stream->context.parent = values[1];
+    } else if (kind == OP_LATE && drain->window) {
+        window_add_late(drain->window, (uint32_t)values[LATE_QUEUE], site, values[LATE_DURATION]);
+    } else if (kind >= OP_SPAN_BEGIN && kind <= OP_RELEASE && drain->ledger) {
+        ledger_note(drain->ledger,
+                    &(struct under_way_record){
+                        kind, values[0], drain->encoder.pen.ticks - drain->encoder.origin, site,
+                        stream->id, stream->context.fiber,
+                        is_stored_block(stream->top) ? stream->top->site : 0, payload->text});
+    }
+}
+
+static void write_event(struct drain *drain, enum op_kind kind, const prof_impl_record *record,
+                        const struct payload *payload) {
+    const uint32_t site = RECORD_SITE(record->word);
+    if (op_has(kind, TRAIT_DETAIL) && !pairing_takes_detail(drain))
+        return;
+    if (!is_site(site) && (site || op_has(kind, TRAIT_SITE))) {
+        drain->unreported[LOSS_LIMIT]++;
+        return;
+    }
+    drain_write(drain, kind, site, record->ticks, payload->values, payload->text);
+    take_note(drain, kind, site, payload);
+}
+
+/* What the recorder writes as a long event. A black box may hold anything. */
+static bool is_sound_long(uint64_t word) {
+    const uint32_t kind = RECORD_KIND(word) - RECORD_LONG;
+    return ((kind >= OP_BEGIN_NAMED && kind <= OP_RELEASE) || kind == OP_MISUSE) &&
+           LONG_VALUES(word) <= FORMAT_MAX_VALUES && LONG_TEXT_SIZE(word) <= FORMAT_MAX_TEXT;
+}
+
+static void drain_long(struct drain *drain, const struct ring_view *view,
+                       const prof_impl_record *record, uint32_t position) {
+    const enum op_kind kind = (enum op_kind)(RECORD_KIND(record->word) - RECORD_LONG);
+    const size_t values_size = LONG_VALUES(record->word) * sizeof(uint64_t);
+    prof_impl_record
+        body[(FORMAT_MAX_VALUES * sizeof(uint64_t) + FORMAT_MAX_TEXT) / sizeof *record + 1];
+    struct payload payload = {{0},
+                              {(const char *)body + values_size, LONG_TEXT_SIZE(record->word)}};
+    for (uint32_t i = 1; i < record_count(record->word); i++)
+        body[i - 1] = view->records[(position + i) & view->mask];
+    memcpy(payload.values, body, values_size);
+    if (kind == OP_BEGIN_NAMED)
+        pairing_begin(
+            drain,
+            &(prof_impl_record){record->ticks, scoped_handle(RECORD_SITE(record->word), position)},
+            position, &payload.text);
+    else
+        write_event(drain, kind, record, &payload);
 }
 
 /* Handles the event at the view's tail, of whatever kind. */
@@ -193,55 +124,71 @@ static void drain_event(struct drain *drain, struct ring_view *view) {
         &(prof_impl_record){shifted(drain->shift, stored->ticks), stored->word};
     const prof_impl_record *second = &view->records[(position + 1) & view->mask];
     const uint32_t kind = RECORD_KIND(record->word);
-    view->tail += (uint32_t)min_u64(record_count(kind), view->head - position);
+    const bool is_sound = kind <= RECORD_SWITCH || is_sound_long(record->word);
+    view->tail +=
+        (uint32_t)min_u64(is_sound ? record_count(record->word) : 1, view->head - position);
     switch (kind) {
     case PROF_IMPL_NEXT:
-        end_bare(drain, record->ticks);
-        begin_block(drain, record, position);
+        pairing_end_bare(drain, record->ticks);
+        pairing_begin(drain, record, position, NULL);
         break;
     case PROF_IMPL_BEGIN:
     case PROF_IMPL_BEGIN_SCOPED:
-        begin_block(drain, record, position);
+        pairing_begin(drain, record, position, NULL);
         break;
     case PROF_IMPL_END:
-        end_bare(drain, record->ticks);
+        pairing_end_bare(drain, record->ticks);
         break;
     case PROF_IMPL_END_SCOPED:
-        end_scoped(drain, record, position);
+        pairing_end_scoped(drain, record, position);
         break;
     case PROF_IMPL_MARK:
         write_instant(drain, OP_MARK, record, 0);
         break;
     case PROF_IMPL_INT:
-        write_instant(drain, OP_INT, record, second->word);
-        break;
     case PROF_IMPL_UINT:
-        write_instant(drain, OP_UINT, record, second->word);
-        break;
     case PROF_IMPL_DOUBLE:
-        write_instant(drain, OP_DOUBLE, record, second->word);
+        write_instant(drain, (enum op_kind)(OP_INT + kind - PROF_IMPL_INT), record, second->word);
+        break;
+    case PROF_IMPL_ARG_INT:
+    case PROF_IMPL_ARG_UINT:
+    case PROF_IMPL_ARG_DOUBLE:
+        write_event(drain, (enum op_kind)(OP_ARG_INT + kind - PROF_IMPL_ARG_INT), record,
+                    &(struct payload){.values = {second->word}});
         break;
     case RECORD_FRAME:
-        write_op(drain, OP_FRAME, 0, record->ticks, second->word, second->ticks);
+        write_event(drain, OP_FRAME, record,
+                    &(struct payload){.values = {second->word, second->ticks}});
         break;
     case RECORD_GAP:
-        bridge_gap(drain, record, second, position);
+        catch_up(drain, LOSS_RING_FULL, &drain->stream->dropped, second->ticks);
+        report_losses(drain, record->ticks);
+        pairing_bridge_gap(drain, record, second, position);
         break;
     case RECORD_CUT:
-        abandon_above(drain, drain->stream->stack, record->ticks, ABANDON_CUT);
+        pairing_abandon_all(drain, record->ticks, ABANDON_CUT);
         break;
     case RECORD_PAUSE:
     case RECORD_RESUME:
-        write_switch(drain, kind == RECORD_PAUSE ? OP_PAUSE : OP_RESUME, record->ticks);
+        write_pause(drain, kind == RECORD_PAUSE ? OP_PAUSE : OP_RESUME, record->ticks);
+        break;
+    case RECORD_CONTEXT:
+    case RECORD_SWITCH:
+        pairing_change_context(drain,
+                               (const prof_impl_record[]){
+                                   *record, *second, view->records[(position + 2) & view->mask]},
+                               position);
         break;
     default:
-        break;
+        if (is_sound && kind >= RECORD_LONG)
+            drain_long(drain, view, record, position);
     }
 }
 
 /* Takes well-nested blocks at known sites, up to `stop` or the first record that is anything else.
  */
-static void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t stop) {
+HOT_INLINE void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t stop,
+                             struct window *window) {
     struct stream *stream = drain->stream;
     const struct encoder *encoder = &drain->encoder;
     const prof_impl_record *const first = &view->records[view->tail & view->mask];
@@ -258,9 +205,11 @@ static void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t s
         const uint32_t tag = (uint32_t)word - kind;
         uint32_t op;
         if (kind != PROF_IMPL_BEGIN && kind != PROF_IMPL_BEGIN_SCOPED) {
-            if (word != top->end_word || !word)
+            if (word != top->end_word || kind - PROF_IMPL_END > 1)
                 break;
             pen_op(&pen, ENCODER_END_OP, shifted(shift, record->ticks));
+            if (window)
+                window_add(window, top->site, stream_name_of(stream, top), pen.ticks - top->ticks);
             top--;
             record++;
         } else if (UNLIKELY(top >= ceiling)) {
@@ -273,6 +222,9 @@ static void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t s
                 op = encoder_op(&drain->encoder, OP_LEAF, tag >> 8);
             }
             pen_leaf(&pen, op, shifted(shift, record[0].ticks), shifted(shift, record[1].ticks));
+            if (window)
+                window_add(window, tag >> 8, text_of(""),
+                           minus_u64(record[1].ticks, record[0].ticks));
             record += 2;
         } else {
             op = encoder_find(encoder, tag | OP_BEGIN);
@@ -294,17 +246,33 @@ static void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t s
 
 static struct events_record begin_chunk(struct drain *drain, struct stream *stream,
                                         uint64_t first_ticks) {
+    const struct stream_context *context = &stream->context;
+    struct events_record header = {.stream = stream->id,
+                                   .sequence = stream->sequence++,
+                                   .flags = stream->label.hidden ? EVENTS_HIDDEN : 0,
+                                   .events_before = stream->events,
+                                   .lost_before = stream->lost,
+                                   .tid = stream->tid,
+                                   .name = text_of(stream->label.name),
+                                   .activity = context->activity,
+                                   .parent = context->parent,
+                                   .order = (uint64_t)stream->label.order,
+                                   .group = text_of(stream->label.group)};
+    uint64_t depth = 0;
     drain->stream = stream;
     encoder_begin(&drain->encoder, max_u64(first_ticks, stream->ticks));
-    for (const struct open_block *block = stream->stack + 1; block <= stream->top; block++)
-        if (block->end_word)
-            encoder_add_open(&drain->encoder, block->site, block->ticks);
-    return (struct events_record){.stream = stream->id,
-                                  .sequence = stream->sequence++,
-                                  .events_before = stream->events,
-                                  .lost_before = stream->lost,
-                                  .tid = stream->tid,
-                                  .name = text_of(stream->name)};
+    for (const struct open_block *block = stream->stack + 1; block <= stream->top; block++) {
+        if (is_stored_block(block)) {
+            encoder_add_open(&drain->encoder, block->site, block->ticks,
+                             stream_name_of(stream, block));
+            depth++;
+        } else if (block->end_word == END_WORD_FIBER) {
+            header.fiber = context->fiber;
+            header.turn = context->turn;
+            header.fiber_depth = depth;
+        }
+    }
+    return header;
 }
 
 /* Positions wrap, and an old block must not seem young. */
@@ -336,7 +304,10 @@ INTERNAL struct body drain_chunk(struct drain *drain, struct stream *stream,
         count ? shifted(drain->shift, view->records[start & view->mask].ticks) : exit_ticks);
     cap_ages(stream, start);
     while (view->tail - start < count && encoder->table_count + CLOSING_OPS <= FORMAT_MAX_TABLE) {
-        drain_blocks(drain, view, start + count);
+        if (UNLIKELY(drain->window)) /* Each call is a copy of the loop. */
+            drain_blocks(drain, view, start + count, drain->window);
+        else
+            drain_blocks(drain, view, start + count, NULL);
         if (view->tail - start < count)
             drain_event(drain, view);
     }
@@ -346,7 +317,7 @@ INTERNAL struct body drain_chunk(struct drain *drain, struct stream *stream,
     }
     report_losses(drain, 0);
     if (view->tail == view->head && view->retired) {
-        abandon_above(drain, stream->stack, exit_ticks, ABANDON_LEFT_OPEN);
+        pairing_abandon_all(drain, exit_ticks, ABANDON_LEFT_OPEN);
         header.flags |= EVENTS_LAST;
     }
     if (encoder->pen.op != encoder->ops && encoder->first_ticks - encoder->origin < drain->horizon)

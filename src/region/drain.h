@@ -4,13 +4,16 @@
 
 #include "../format/encoder.h"
 #include "definitions.h"
+#include "ledger.h"
 #include "stream.h"
+#include "window.h"
 
 #define DRAIN_MAX_RECORDS 32768
 
 struct last_value {
     uint64_t ticks, bits;
     enum op_kind kind; /* OP_END while the site has had no value */
+    bool is_posted;    /* on the board */
 };
 
 /* What is added to a record's ticks. The offset grows when the counter jumps back; a record that it
@@ -28,13 +31,28 @@ struct drain {
     uint64_t pause_ticks, resume_ticks; /* as in a sync record */
 
     struct stream *stream;                 /* of the chunk in hand */
-    uint64_t unreported[LOSS_CAUSE_COUNT]; /* its losses that have no op yet */
+    uint64_t unreported[GHOST_HIDDEN + 1]; /* its losses that have no op yet */
+    struct ledger *ledger;                 /* may be NULL */
+    struct window *window;                 /* NULL until the program asks for one */
 
     uint32_t counter_count;
     struct encoder encoder;
+    uint8_t shape[FORMAT_MAX_DEPTH + 1]; /* of a fiber switch */
     uint32_t counter_sites[MAX_SITES];
     struct last_value last_values[MAX_SITES + 1]; /* by site */
 };
+
+static inline void drain_write(struct drain *drain, enum op_kind kind, uint32_t site,
+                               uint64_t ticks, const uint64_t *values, struct text text) {
+    encoder_write(&drain->encoder, kind, site, ticks, values, text);
+    drain->stream->events += op_traits(kind).weight;
+}
+
+/* An op with no text and up to two numbers. */
+static inline void drain_write_op(struct drain *drain, enum op_kind kind, uint32_t site,
+                                  uint64_t ticks, uint64_t first, uint64_t second) {
+    drain_write(drain, kind, site, ticks, (const uint64_t[]){first, second}, (struct text){"", 0});
+}
 
 /* Gets a zeroed drain ready. `origin` is the ticks at the start of the recording. */
 INTERNAL void drain_open(struct drain *drain, uint64_t origin, uint32_t max_records,

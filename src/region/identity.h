@@ -7,7 +7,9 @@
 #include "layout.h"
 
 /* Raise it with any change to a region's layout. A box is read by the version that wrote it. */
-#define BOX_VERSION (UINT64_C(1) << 8 | sizeof(void *))
+#define BOX_VERSION (UINT64_C(2) << 8 | sizeof(void *))
+
+#define SETTINGS_TEXT_SIZE 1536
 
 struct identity {
     char magic[BOX_MAGIC_SIZE];
@@ -16,14 +18,13 @@ struct identity {
     uint64_t pid;
     struct clock_point start;
     char clock[16], recorder[32], program[256], host[256];
+    char settings[SETTINGS_TEXT_SIZE];
     uint64_t checksum;
 };
 
 static inline uint64_t identity_checksum(const struct identity *identity) {
     return hash_bytes(identity, offsetof(struct identity, checksum));
 }
-
-#define TEXT_IN(array) ((struct text){array, strnlen(array, sizeof(array))})
 
 /* The texts stay the identity's. */
 static inline struct info_record identity_info(const struct identity *identity, uint64_t flags) {
@@ -35,7 +36,8 @@ static inline struct info_record identity_info(const struct identity *identity, 
                                 TEXT_IN(identity->clock),
                                 TEXT_IN(identity->program),
                                 TEXT_IN(identity->host),
-                                TEXT_IN(identity->recorder)};
+                                TEXT_IN(identity->recorder),
+                                TEXT_IN(identity->settings)};
 }
 
 #endif

@@ -8,10 +8,8 @@
 struct name_entry {
     uint64_t checksum;
     uint32_t id;
-    uint32_t size; /* of a string */
-    uint32_t name; /* 0 in a string */
-    uint32_t file, line;
-    uint32_t unused;
+    uint32_t size;           /* of a string */
+    struct site_fields site; /* all 0 in a string */
 };
 
 static uint64_t entry_checksum(const struct name_entry *entry, const char *bytes) {
@@ -40,33 +38,34 @@ static void keep(struct region *box, uint32_t serial, struct definition *definit
 
 INTERNAL void names_keep(struct region *box, uint32_t serial, struct definitions *definitions,
                          uint32_t site) {
-    const uint32_t *fields = definitions->sites[site].fields;
-    for (int i = 0; i < 2; i++) {
-        struct definition *string = &definitions->strings[fields[i]];
-        keep(box, serial, string, (struct name_entry){.id = fields[i], .size = string->fields[1]},
-             definitions->text + string->fields[0]);
+    const struct site_fields *fields = &definitions->sites[site].site;
+    const uint32_t strings[] = {fields->name, fields->file, fields->category, fields->unit};
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        const struct text text = definitions_text(definitions, strings[i]);
+        if (strings[i])
+            keep(box, serial, &definitions->strings[strings[i]],
+                 (struct name_entry){.id = strings[i], .size = (uint32_t)text.size}, text.bytes);
     }
-    keep(box, serial, &definitions->sites[site],
-         (struct name_entry){.id = site, .name = fields[0], .file = fields[1], .line = fields[2]},
+    keep(box, serial, &definitions->sites[site], (struct name_entry){.id = site, .site = *fields},
          "");
 }
 
 static bool is_plausible(const struct name_entry *entry) {
-    if (!entry->name)
+    const struct site_fields *site = &entry->site;
+    if (!site->name)
         return entry->id && entry->id <= MAX_STRINGS && entry->size <= MAX_NAME_BYTES;
-    return entry->id && entry->id <= MAX_SITES && entry->name <= MAX_STRINGS &&
-           entry->file <= MAX_STRINGS && !entry->size;
+    return is_site(entry->id) && site->name <= MAX_STRINGS && site->file <= MAX_STRINGS &&
+           site->category <= MAX_STRINGS && site->unit <= MAX_STRINGS && !entry->size;
 }
 
 static void restore(struct definitions *all, const struct name_entry *entry, const char *bytes) {
-    if (entry->name) {
-        all->sites[entry->id] =
-            (struct definition){.fields = {entry->name, entry->file, entry->line}, .ready = 1};
+    if (entry->site.name) {
+        all->sites[entry->id] = (struct definition){.site = entry->site, .ready = 1};
         all->site_count = (uint32_t)max_u64(all->site_count, entry->id);
     } else if (entry->size <= MAX_TEXT_BYTES - all->text_bytes) {
         memcpy(all->text + all->text_bytes, bytes, entry->size);
         all->strings[entry->id] =
-            (struct definition){.fields = {all->text_bytes, entry->size, 0}, .ready = 1};
+            (struct definition){.string = {all->text_bytes, entry->size}, .ready = 1};
         all->text_bytes += entry->size;
         all->string_count = (uint32_t)max_u64(all->string_count, entry->id);
     }

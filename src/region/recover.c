@@ -66,7 +66,7 @@ static void add_rings(struct recoverer *recoverer, struct sync_record *closing) 
             stream->id = ++closing->streams;
         stream->ticks = max_u64(stream->ticks, origin);
         stream->tid = copy->tid;
-        memcpy(stream->name, copy->name, sizeof stream->name);
+        stream->label = copy->label;
         do {
             add_body(recoverer, CHUNK_EVENTS, drain_chunk(drain, stream, &copy->view));
         } while (copy->view.tail != copy->view.head);
@@ -85,9 +85,13 @@ static bool write_capture(struct recoverer *recoverer, struct recovery *recovery
         .cause = text_of(recovery->was_alive ? "snapshot" : "death"), .reason = text_of("")};
     struct sync_record closing = commit->sync;
     uint8_t bytes[RECORD_MAX];
+    uint8_t *const metadata = recoverer->drain.encoder.body;
     double later_ns;
     capture_begin(recoverer->capture, &info, &trigger);
     add_history(recoverer);
+    add_body(recoverer, CHUNK_METADATA,
+             body_of(metadata, metadata_put(metadata, &snapshot->metadata)));
+    closing.muted = snapshot->muted;
     closing.streams = commit->last_stream;
     closing.emitted = commit->emitted + closing.ringless;
     add_body(recoverer, CHUNK_SYNC, body_of(bytes, sync_put(bytes, &closing)));

@@ -5,13 +5,14 @@
 
 /* The magic comes last: a box that has it is ready to be read. */
 static void write_identity(struct identity *place, const struct sizes *sizes,
-                           const struct clock *clock) {
+                           const struct clock *clock, const char *settings) {
     struct identity identity = {.version = BOX_VERSION, .sizes = *sizes, .pid = os_process_id()};
     memcpy(identity.magic, BOX_MAGIC, BOX_MAGIC_SIZE);
     (void)snprintf(identity.clock, sizeof identity.clock, "%s", clock->name);
     (void)snprintf(identity.recorder, sizeof identity.recorder, "libprof %d.%d.%d",
                    PROF_VERSION_MAJOR, PROF_VERSION_MINOR, PROF_VERSION_PATCH);
     (void)snprintf(identity.program, sizeof identity.program, "%s", os_program_name());
+    text_store(identity.settings, sizeof identity.settings, text_of(settings));
     os_host_name(identity.host, sizeof identity.host);
     identity.start = clock_point_now(clock);
     identity.checksum = identity_checksum(&identity);
@@ -22,7 +23,7 @@ static void write_identity(struct identity *place, const struct sizes *sizes,
 }
 
 INTERNAL int region_create(struct region **created, const struct sizes *sizes, struct clock clock,
-                           const char *box_path) {
+                           const char *settings, const char *box_path) {
     struct layout layout;
     struct region *region;
     void *memory = NULL;
@@ -46,7 +47,7 @@ INTERNAL int region_create(struct region **created, const struct sizes *sizes, s
         os_hide_from_forks(region_at(region, layout.records_offset),
                            (size_t)(layout.size - layout.records_offset));
     commit_save(region->commits, &(struct commit){.number = 0});
-    write_identity(&region->identity, sizes, &clock);
+    write_identity(&region->identity, sizes, &clock, settings);
     *created = region;
     return 0;
 }
@@ -109,7 +110,7 @@ INTERNAL struct ring *region_claim_ring(struct region *region) {
 INTERNAL void region_free_ring(struct region *region, uint32_t index) {
     struct ring *ring = &region->rings[index];
     (void)EXCHANGE(&ring->state, RING_FREE);
-    ring->head = ring->tail = ring->awaited = ring->name_version = 0;
+    ring->head = ring->tail = ring->awaited = 0;
     ring->dropped = ring->nested = 0;
     FETCH_ADD(&ring->generation, 1);
     FETCH_AND(&region->claimed[index / 32], ~(1U << index % 32));

@@ -3,6 +3,8 @@
 #ifndef PROF_REGION_RING_H
 #define PROF_REGION_RING_H
 
+#include "../base/latch.h"
+#include "../format/ops.h"
 #include "../os/os.h"
 #include "layout.h"
 
@@ -10,11 +12,19 @@
 
 #define CACHE_LINE 64
 #define THREAD_NAME_SIZE 128
+#define THREAD_GROUP_SIZE 64
+
+struct thread_label {
+    char name[THREAD_NAME_SIZE], group[THREAD_GROUP_SIZE];
+    int32_t order;
+    uint32_t hidden;
+};
 
 /* Kinds of record that only the library writes; the rest are in prof/impl_event.h. */
 enum {
-    /* Takes two records: the second has the frame's breaks in `ticks` and its number in `word`. */
-    RECORD_FRAME = PROF_IMPL_DOUBLE + 1,
+    /* Its site is the series, or 0. The second of its two records has the series' breaks in `ticks`
+       and its number in `word`. */
+    RECORD_FRAME = PROF_IMPL_ARG_DOUBLE + 1,
     /* Sums up dropped events, in two records. Above its kind, the first has the handle of the
      * outermost scoped block that ended, or 0. The second has the ring's `dropped` in `ticks`, and
      * in `word` how many bare blocks then ended (low half) and how many began (high half). */
@@ -22,7 +32,17 @@ enum {
     /* Events went unrecorded for a time: no end from here on belongs to a block open now. */
     RECORD_CUT,
     RECORD_PAUSE,
-    RECORD_RESUME
+    RECORD_RESUME,
+    /* Restates what runs on the thread, after a cut or a gap. Three records: then come the fiber
+     * and its turn, and the activity and its parent. Above the turn is how many scoped blocks are
+     * open whose begins were dropped. */
+    RECORD_CONTEXT,
+    /* The same for what a fiber switch goes on with. Its site is 1 if the fiber that it leaves is
+     * finished. */
+    RECORD_SWITCH,
+    /* Plus an op_kind: an event that is stored as it stands. Its word has the number of its values
+     * and the size of its text; those follow, packed, in as many records as they need. */
+    RECORD_LONG = 32
 };
 
 #define RECORD_KIND(word) ((uint32_t)(word)&0xffU)
@@ -39,9 +59,31 @@ static inline bool is_dropped_handle(uint64_t word) {
     return RECORD_SITE(word) - SITE_DROPPED <= MOST_DROPPED_PUSHES;
 }
 
+/* A block that is muted, or whose category is off, is there only to take its end and arguments. */
+#define SITE_HIDDEN 0xfffffeU
+/* As a gap's scoped block: there is no telling which blocks are still open. */
+#define SITE_EVERYTHING 0xfffffdU
+
+static inline uint64_t long_word(enum op_kind op, uint32_t site, size_t values, size_t text_size) {
+    return (RECORD_LONG + (uint64_t)op) | site << 8 | (uint64_t)(values | text_size << 8) << 32;
+}
+
+#define LONG_VALUES(word) (RECORD_POSITION(word) & 0xffU)
+#define LONG_TEXT_SIZE(word) (RECORD_POSITION(word) >> 8)
+
 /* How many records an event takes. */
-static inline uint32_t record_count(uint32_t kind) {
+static inline uint32_t record_count(uint64_t word) {
+    const uint32_t kind = RECORD_KIND(word);
+    if (kind >= RECORD_LONG)
+        return 1 + (LONG_VALUES(word) * 8 + LONG_TEXT_SIZE(word) + 15) / 16;
+    if (kind >= RECORD_CONTEXT)
+        return 3;
     return kind >= PROF_IMPL_INT && kind <= RECORD_GAP ? 2 : 1;
+}
+
+/* A scoped block's handle, which its end repeats. */
+static inline uint64_t scoped_handle(uint32_t site, uint32_t position) {
+    return PROF_IMPL_BEGIN_SCOPED | site << 8 | (uint64_t)position << 32;
 }
 
 enum ring_state { RING_FREE, RING_LIVE, RING_RETIRED };
@@ -56,13 +98,12 @@ struct ring {
     /* Written by the thread, rarely. */
     _Alignas(CACHE_LINE) uint32_t state;
     uint32_t tid;
-    uint32_t generation;   /* rises when the collector frees it */
-    uint32_t name_version; /* odd while the name changes */
+    uint32_t generation; /* rises when the collector frees it */
     struct ring_place place;
     uint64_t dropped; /* events that found the ring full */
     uint64_t nested;  /* events from a signal handler that interrupted another */
     uint64_t exit_ticks;
-    char name[THREAD_NAME_SIZE];
+    LATCH(struct thread_label) label;
 };
 
 /* A ring as the collector saw it at one moment. */
@@ -95,29 +136,11 @@ static inline void ring_consume(struct ring *ring, uint32_t tail) {
     }
 }
 
-/* On the ring's thread. The releases pair with the acquires in ring_read_name. */
-static inline void ring_write_name(struct ring *ring, const char name[THREAD_NAME_SIZE]) {
-    const uint32_t version = LOAD_RELAXED(&ring->name_version);
-    STORE_RELAXED(&ring->name_version, version + 1);
-    for (size_t i = 0; i < THREAD_NAME_SIZE; i++)
-        STORE_RELEASE(&ring->name[i], name[i]);
-    STORE_RELEASE(&ring->name_version, version + 2);
-}
-
-/* Updates `name` and `version`, and returns true, if there is a whole new name. */
-static inline bool ring_read_name(const struct ring *ring, char name[THREAD_NAME_SIZE],
-                                  uint32_t *version) {
-    char copy[THREAD_NAME_SIZE];
-    const uint32_t seen = LOAD_ACQUIRE(&ring->name_version);
-    if (seen == *version || seen % 2)
-        return false;
-    for (size_t i = 0; i < THREAD_NAME_SIZE; i++)
-        copy[i] = LOAD_ACQUIRE(&ring->name[i]);
-    if (LOAD_RELAXED(&ring->name_version) != seen)
-        return false;
-    memcpy(name, copy, THREAD_NAME_SIZE - 1);
-    *version = seen;
-    return true;
+/* Returns its version, which is 0 only while there is none. */
+static inline uint32_t ring_read_label(const struct ring *ring, struct thread_label *label) {
+    const uint32_t version = LATCH_READ(&ring->label, label);
+    label->name[THREAD_NAME_SIZE - 1] = label->group[THREAD_GROUP_SIZE - 1] = '\0';
+    return version;
 }
 
 #endif

@@ -12,7 +12,7 @@ static const char *check_identity(struct snapshot *snapshot, const struct os_vie
     struct identity *identity = &snapshot->identity;
     if (box->size >= FILE_MAGIC_SIZE && memcmp(box->memory, FILE_MAGIC, FILE_MAGIC_SIZE) == 0)
         return "it is a capture already, not a black box";
-    if (box->size < sizeof(struct region) || memcmp(box->memory, BOX_MAGIC, BOX_MAGIC_SIZE) != 0)
+    if (box->size < sizeof *identity || memcmp(box->memory, BOX_MAGIC, BOX_MAGIC_SIZE) != 0)
         return "not a black box";
     memcpy(identity, box->memory, sizeof *identity);
     if (identity->version != BOX_VERSION)
@@ -37,7 +37,7 @@ static void copy_ring(struct snapshot *snapshot, const struct region *box, uint3
         return;
     copy->view = ring_look(ring, to, place.capacity);
     copy->tid = ring->tid;
-    memcpy(copy->name, ring->name, THREAD_NAME_SIZE - 1);
+    ring_read_label(ring, &copy->label);
     count = (uint32_t)min_u64(copy->view.head - copy->view.tail, place.capacity);
     copy->copied_from = copy->view.head - count;
     for (uint32_t at = copy->copied_from; at != copy->view.head; at++)
@@ -148,6 +148,8 @@ INTERNAL prof_status snapshot_take(struct snapshot *snapshot, const struct os_vi
         if (copy_history(snapshot, region, recent_ns) || !box->in_use)
             break;
     }
+    LATCH_READ(&region->metadata, &snapshot->metadata);
+    snapshot->muted = LOAD_ACQUIRE(&region->muted) != 0;
     snapshot->ringless = LOAD_ACQUIRE(&region->ringless);
     names_written = LOAD_ACQUIRE(&region->names_written);
     snapshot->damaged |= names_recover(&snapshot->definitions,

@@ -12,7 +12,7 @@ struct ring_copy {
     uint32_t generation;
     uint32_t copied_from; /* the position of the first record that was copied */
     uint32_t tid;
-    char name[THREAD_NAME_SIZE];
+    struct thread_label label;
     struct ring_view view; /* from the bookmark's tail */
     struct stream stream;
 };
@@ -23,6 +23,8 @@ struct snapshot {
     struct layout layout;
     struct commit commit;
     uint64_t ringless;
+    struct metadata metadata;
+    bool muted;
     bool damaged;
     bool mid_run;
     struct chunk history; /* labels and chunks in one piece */

@@ -7,8 +7,17 @@
 
 #define SHALLOW_DEPTH 32
 
-/* A block that has begun; or a ghost, which stands for bare blocks whose begins were lost and
- * takes their ends. */
+#define OPEN_NAMES 8
+
+/* End words that no record has. A hidden scoped block adds this to its real one. */
+#define END_WORD_HIDDEN 0x80U
+/* The blocks above this level are a fiber's, and began in its present turn. */
+#define END_WORD_FIBER 0xffU
+/* The cause of a ghost whose blocks were hidden, and not lost. */
+#define GHOST_HIDDEN LOSS_CAUSE_COUNT
+
+/* A level of the stack: a block that has begun; a ghost, which stands for bare blocks whose begins
+ * are not stored and takes their ends; or one of the two above. */
 struct open_block {
     uint64_t end_word; /* of the record that ends it; 0 in a ghost */
     union {
@@ -22,6 +31,27 @@ struct open_block {
     uint32_t position; /* of the record that began it, or of the gap */
 };
 
+static inline bool is_stored_block(const struct open_block *block) {
+    return block->end_word && !(block->end_word & END_WORD_HIDDEN);
+}
+
+/* The run-time name of the block at this level, for as long as that has this end word. */
+struct open_name {
+    uint64_t end_word;
+    uint32_t level;
+    char text[116];
+};
+
+/* Copied as 64-bit words. */
+struct stream_context {
+    uint64_t fiber, turn; /* 0 unless the stack has a fiber's level */
+    uint64_t activity, parent;
+    /* So many scoped blocks are open whose begins were lost. They lie on this level or below, so
+     * that is not known to be the innermost. */
+    uint32_t unseen, unseen_level;
+    uint64_t name_count;
+};
+
 struct stream {
     uint64_t id; /* 0 while the ring has none */
     uint64_t sequence;
@@ -29,8 +59,10 @@ struct stream {
     uint64_t dropped, nested; /* how much of the ring's counts `lost` includes */
     uint64_t ticks;           /* of its latest op */
     uint32_t tid;
-    uint32_t name_version;
-    char name[THREAD_NAME_SIZE];
+    uint32_t label_version;
+    struct thread_label label;
+    struct stream_context context;
+    struct open_name names[OPEN_NAMES]; /* outermost first; blocks deeper than these keep none */
 
     /* stack[0] is a floor that no record ends. One ghost fits above `ceiling`. */
     struct open_block *stack, *top, *ceiling;
@@ -55,6 +87,39 @@ static inline void stream_close(struct stream *stream) {
 
 static inline bool stream_top_is_ghost(const struct stream *stream) {
     return !stream->top->end_word && stream->top != stream->stack;
+}
+
+static inline uint32_t stream_depth(const struct stream *stream) {
+    return (uint32_t)(stream->top - stream->stack);
+}
+
+/* Empty if the block has none. */
+static inline struct text stream_name_of(const struct stream *stream,
+                                         const struct open_block *block) {
+    for (const struct open_name *name = stream->names;
+         name != stream->names + stream->context.name_count; name++)
+        if (name->end_word == block->end_word && name->level == block - stream->stack)
+            return TEXT_IN(name->text);
+    return text_of("");
+}
+
+/* Names the block that was just pushed. */
+static inline void stream_name_top(struct stream *stream, struct text text) {
+    uint64_t *count = &stream->context.name_count;
+    struct open_name *name;
+    for (; *count; --*count) {
+        name = &stream->names[*count - 1];
+        if (name->level < stream_depth(stream) &&
+            stream->stack[name->level].end_word == name->end_word)
+            break;
+    }
+    if (*count == OPEN_NAMES)
+        return;
+    name = &stream->names[(*count)++];
+    name->end_word = stream->top->end_word;
+    name->level = stream_depth(stream);
+    text = text_cut(text, sizeof name->text - 1);
+    *put_bytes((uint8_t *)name->text, text.bytes, text.size) = '\0';
 }
 
 /* Whether one more block fits, on a larger stack if need be. */

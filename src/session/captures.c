@@ -2,7 +2,7 @@
 #include "control.h"
 
 #include "../os/heap.h"
-#include "../record/recorder.h"
+#include "../record/site.h"
 #include "../region/boxes.h"
 #include "../region/draft.h"
 #include "../region/recover.h"
@@ -37,7 +37,7 @@ static prof_status dump_session(struct session *session, const struct log *log,
     if (!is_given(to, log))
         return PROF_ERR_INVALID;
     request.collector = &session->collector;
-    request.definitions = recorder_definitions();
+    request.definitions = site_definitions();
     request.allocator = &session->allocator;
     return to->write ? dump_to_callback(&request, to->write, to->user)
                      : dump_to_file(&request, to->path);

@@ -2,6 +2,7 @@
 #include "control.h"
 
 #include "../record/recorder.h"
+#include "category_list.h"
 #include "hooks.h"
 
 #include <errno.h>
@@ -161,6 +162,8 @@ static prof_status start(const prof_config *given, bool by_environment) {
         hooks_set(&config);
         settings_adopt(&control.session->settings, &config, environment_for(&config),
                        &control.host.log);
+        if (!control.session->settings.categories[0] && config.categories)
+            category_list_apply(text_of(config.categories));
         control.adoptable = false;
     } else {
         status = PROF_ERR_ALREADY_STARTED;
@@ -201,13 +204,29 @@ prof_status prof_resume_hitches(void) {
     return change_recorder(recorder_suspend_hitches, false, PROF_ERR_INVALID);
 }
 
-prof_status prof_thread_name(const char *name) {
-    const struct text kept = text_within(name ? name : "", THREAD_NAME_SIZE - 1);
-    if (!name)
+prof_status prof_metadata(const char *key, const char *value) {
+    const struct metadata_pair *sizes = NULL;
+    const struct text kept = text_within(value ? value : "", sizeof sizes->value - 1);
+    struct call call;
+    bool fits;
+    if (!key || !*key || strnlen(key, sizeof sizes->key) == sizeof sizes->key)
         return PROF_ERR_INVALID;
-    if (!recorder_name_thread(kept))
+    if (!begin_call(&call))
         return PROF_ERR_REENTERED;
-    return name[kept.size] ? PROF_ERR_INVALID : PROF_OK;
+    fits = recorder_set_metadata(text_of(key), value ? &kept : NULL) && !kept.bytes[kept.size];
+    return end_call(&call, fits ? PROF_OK : PROF_ERR_INVALID);
+}
+
+static prof_status flush(struct session *session, const struct log *log, const void *unused) {
+    (void)log;
+    (void)unused;
+    if (session)
+        collector_flush(&session->collector);
+    return session ? PROF_OK : PROF_ERR_NOT_STARTED;
+}
+
+prof_status prof_flush(void) {
+    return control_with_session(flush, NULL);
 }
 
 /* ---- Loading and unloading ---- */

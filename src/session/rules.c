@@ -5,6 +5,9 @@
 #include "../region/layout.h"
 #include "parse.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #define HOUR (3600 * SECOND)
 #define USUAL_HISTORY (64 * MIB)
 #define SIGNAL_CHOICES "a signal such as USR1, USR2, HUP or RTMIN+1, or off"
@@ -21,6 +24,12 @@ static bool parse_switch(struct text text, uint64_t *value) {
     return parse_boolean(text, &on);
 }
 
+static const char *const overflows[] = {"drop", "wait", NULL};
+static const char *const clocks[] = {"auto", "monotonic", NULL};
+static const char *const log_levels[] = {"off 0 no none false quiet", "error errors",
+                                         "warn warning warnings",
+                                         "info debug verbose 1 on yes true", NULL};
+
 /* The first of `choices` is the value 1. */
 static bool parse_choice(struct text text, const char *const *choices, uint64_t *value) {
     for (*value = 1; choices[*value - 1]; ++*value)
@@ -30,18 +39,15 @@ static bool parse_choice(struct text text, const char *const *choices, uint64_t 
 }
 
 static bool parse_overflow(struct text text, uint64_t *value) {
-    return parse_choice(text, (const char *const[]){"drop", "wait", NULL}, value);
+    return parse_choice(text, overflows, value);
 }
 
 static bool parse_clock(struct text text, uint64_t *value) {
-    return parse_choice(text, (const char *const[]){"auto", "monotonic", NULL}, value);
+    return parse_choice(text, clocks, value);
 }
 
 static bool parse_log_level(struct text text, uint64_t *value) {
-    static const char *const levels[] = {"off 0 no none false quiet", "error errors",
-                                         "warn warning warnings",
-                                         "info debug verbose 1 on yes true", NULL};
-    return parse_choice(text, levels, value);
+    return parse_choice(text, log_levels, value);
 }
 
 static bool take_prefix(struct text *text, const char *prefix) {
@@ -112,7 +118,7 @@ static const struct rule rules[SETTING_COUNT] = {
     [SETTING_BLACKBOX_KEEP] = {"PROF_BLACKBOX_KEEP", "blackbox_keep", parse_count, 1, 100, 2, true,
         "a number of boxes from 0 to 100"},
     [SETTING_LOG] = {"PROF_LOG", "log_level", parse_log_level,
-        PROF_LOG_OFF, PROF_LOG_INFO, PROF_LOG_WARN, false, "off, error, warn or info"},
+        PROF_LOG_OFF, PROF_LOG_DEBUG, PROF_LOG_WARN, false, "off, error, warn or info"},
 };
 /* clang-format on */
 
@@ -160,4 +166,32 @@ INTERNAL bool rule_parse(enum setting setting, struct text text, uint64_t *value
     if (!*value)
         *value = PROF_OFF;
     return rule_allows(setting, *value);
+}
+
+/* In the largest unit that divides it. Each is `step` times the one before. */
+static void format_in_units(uint64_t value, unsigned step, const char *const units[4], char *text,
+                            size_t size) {
+    size_t unit = 0;
+    for (; unit < 3 && value % step == 0; unit++)
+        value /= step;
+    (void)snprintf(text, size, "%" PRIu64 "%s", value, units[unit]);
+}
+
+INTERNAL void rule_format(enum setting setting, uint64_t value, char *text, size_t size) {
+    bool (*const parse)(struct text, uint64_t *) = rules[setting].parse;
+    const char *word = !value ? "off" : parse == parse_switch ? "on" : NULL;
+    if (value && parse == parse_overflow)
+        word = overflows[value - 1];
+    if (value && parse == parse_clock)
+        word = clocks[value - 1];
+    if (value && parse == parse_log_level)
+        word = log_levels[min_u64(value, PROF_LOG_INFO) - 1];
+    if (word)
+        (void)snprintf(text, size, "%.*s", (int)strcspn(word, " "), word);
+    else if (parse == parse_duration)
+        format_in_units(value, 1000, (const char *const[]){"ns", "us", "ms", "s"}, text, size);
+    else if (parse == parse_size || parse == parse_history)
+        format_in_units(value, KIB, (const char *const[]){"", "K", "M", "G"}, text, size);
+    else
+        (void)snprintf(text, size, "%" PRIu64, value);
 }

@@ -43,5 +43,7 @@ INTERNAL uint64_t rule_field(enum setting setting, const prof_config *config);
 /* Whether the text is a valid value. */
 INTERNAL bool rule_parse(enum setting setting, struct text text, uint64_t *value);
 INTERNAL bool rule_allows(enum setting setting, uint64_t value);
+/* A value as it could be typed; 0 is off. */
+INTERNAL void rule_format(enum setting setting, uint64_t value, char *text, size_t size);
 
 #endif

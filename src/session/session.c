@@ -2,8 +2,10 @@
 #include "session.h"
 
 #include "../record/recorder.h"
+#include "../record/site.h"
 #include "../record/trigger.h"
 #include "../region/names.h"
+#include "category_list.h"
 
 #include <inttypes.h>
 
@@ -26,11 +28,13 @@ static prof_status make_region(struct session *session) {
     const struct sizes sizes = {values[SETTING_RING], values[SETTING_RING_POOL],
                                 values[SETTING_HISTORY], settings->blackbox ? BOX_NAMES_BYTES : 0};
     struct layout layout = {0};
+    char described[SETTINGS_TEXT_SIZE];
     int error;
     if (settings->blackbox && !places_prepare_box(settings, session->box_path, &session->host->log))
         return PROF_ERR_IO;
+    settings_describe(settings, described, sizeof described);
     error = region_create(&session->region, &sizes,
-                          clock_choose(values[SETTING_CLOCK] == PROF_CLOCK_AUTO),
+                          clock_choose(values[SETTING_CLOCK] == PROF_CLOCK_AUTO), described,
                           settings->blackbox ? session->box_path : NULL);
     if (!error)
         return PROF_OK;
@@ -60,7 +64,7 @@ static void set_up_triggers(struct session *session) {
     triggers->resume_signal = (int)values[SETTING_RESUME_SIGNAL];
     places_prepare_dumps(&session->settings, &session->host->log);
     session->dumper = (struct dumper){.collector = &session->collector,
-                                      .definitions = recorder_definitions(),
+                                      .definitions = site_definitions(),
                                       .log = &session->host->log,
                                       .folder = session->settings.dump_folder,
                                       .before_ns = values[SETTING_DUMP_BEFORE],
@@ -106,20 +110,20 @@ static prof_status open_output(struct session *session, const char *const *envir
     places_prepare_output(settings, environment, &host->outputs, &host->log);
     status =
         output_open(&session->collector.store.output, settings->output, &session->region->identity,
-                    recorder_definitions(), &session->allocator, &host->log);
+                    site_definitions(), &session->allocator, &host->log);
     host->outputs.count += status == PROF_OK && settings->output_is_from_environment;
     return status;
 }
 
 static prof_status set_up(struct session *session, const char *const *environment) {
     const uint64_t *values = session->settings.values;
-    prof_status status = recorder_definitions() ? make_region(session) : report_no_memory(session);
+    prof_status status = site_definitions() ? make_region(session) : report_no_memory(session);
     int error;
     if (status != PROF_OK)
         return status;
     session->region->wait = values[SETTING_OVERFLOW] == PROF_OVERFLOW_WAIT;
     if (!collector_open(
-            &session->collector, session->region, values[SETTING_INTERVAL],
+            &session->collector, session->region, site_definitions(), values[SETTING_INTERVAL],
             min_u64(CHECKPOINT_INTERVAL, values[SETTING_DUMP_BEFORE] / CHECKPOINTS_IN_WINDOW),
             &session->allocator))
         return report_no_memory(session);
@@ -185,12 +189,20 @@ INTERNAL prof_status session_start(struct session **started, const prof_config *
             session->region->clock.name, session->settings.output[0] ? ", to " : "",
             session->collector.store.output.path, session->box_path[0] ? ", in " : "",
             session->box_path);
-    recorder_start(session->region, session->settings.values[SETTING_PAUSED]);
+    category_list_apply(text_of(session->settings.categories));
+    recorder_start(session->region, session->settings.values[SETTING_PAUSED],
+                   text_of(session->settings.frame_series));
     *started = session;
     return PROF_OK;
 }
 
 INTERNAL prof_status session_stop(struct session *session, bool keep_box) {
+    const struct settings *settings = &session->settings;
+    category_list_check(text_of(settings->categories), &session->host->log);
+    if (settings->frame_series[0] && !recorder_saw_followed_series())
+        log_say(&session->host->log, PROF_LOG_WARN,
+                "PROF_FRAME_SERIES is \"%s\", but no frame of that series has ended",
+                settings->frame_series);
     return take_down(session, recorder_stop(), keep_box);
 }
 

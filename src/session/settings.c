@@ -9,8 +9,8 @@
 #define SHOWN_BYTES 80 /* of a bad value */
 
 INTERNAL bool config_copy(prof_config *whole, const prof_config *config) {
-    /* A size of 0 stands for the first version's, which ends with `blackbox_keep`. */
-    const size_t first_size = offsetof(prof_config, blackbox_keep) + sizeof whole->blackbox_keep;
+    /* A size of 0 stands for the first version's, which ends with `frame_series`. */
+    const size_t first_size = offsetof(prof_config, frame_series) + sizeof whole->frame_series;
     const size_t size = config && config->size ? config->size : first_size;
     memset(whole, 0, sizeof *whole);
     if (!config)
@@ -56,7 +56,7 @@ static bool read_setting(enum setting setting, const prof_config *config,
     return false;
 }
 
-/* ---- Paths ---- */
+/* ---- Paths and names ---- */
 
 /* %p is the pid and %% a percent sign; any other % stands for itself. False if it is too long. */
 static bool expand_path(char path[OS_PATH_MAX], struct text pattern) {
@@ -123,6 +123,16 @@ static bool read_blackbox(struct settings *settings, const prof_config *config,
     return read_path(settings->box_folder, "PROF_BLACKBOX", variable, config->blackbox_dir, log);
 }
 
+static bool read_names(char *names, size_t size, const char *name, const char *field,
+                       const char *const *environment, const struct log *log) {
+    const struct text variable = variable_in(environment, name);
+    const struct text text = variable.size ? variable : parse_trim(text_of(field ? field : ""));
+    text_store(names, size, text);
+    if (text.size >= size)
+        log_say(log, PROF_LOG_ERROR, "%s is not valid: it takes at most %zu bytes", name, size - 1);
+    return text.size < size;
+}
+
 /* ---- Settings against each other ---- */
 
 static void fit_ring(uint64_t *values, bool was_given, const struct log *log) {
@@ -175,7 +185,8 @@ static void report_unknown(const char *const *environment, const struct log *log
         bool known =
             strncmp(name.bytes, "PROF_", strlen("PROF_")) != 0 ||
             parse_is_one_of(name,
-                            "prof_start prof_output prof_output_owner prof_dump_dir prof_blackbox");
+                            "prof_start prof_output prof_output_owner prof_dump_dir prof_blackbox "
+                            "prof_categories prof_frame_series");
         for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
             known |= strlen(rule_for(setting)->variable) == name.size &&
                      memcmp(rule_for(setting)->variable, name.bytes, name.size) == 0;
@@ -206,6 +217,10 @@ INTERNAL prof_status settings_resolve(struct settings *settings, const prof_conf
     valid &= read_output(settings, config, environment, log);
     valid &= read_blackbox(settings, config, environment, log);
     valid &= read_dump_folder(settings, config, environment, log);
+    valid &= read_names(settings->categories, sizeof settings->categories, "PROF_CATEGORIES",
+                        config->categories, environment, log);
+    valid &= read_names(settings->frame_series, sizeof settings->frame_series, "PROF_FRAME_SERIES",
+                        config->frame_series, environment, log);
     if (!valid)
         return PROF_ERR_INVALID;
 
@@ -220,6 +235,24 @@ INTERNAL prof_status settings_resolve(struct settings *settings, const prof_conf
     check_contradictions(settings, log);
     report_unknown(environment, log);
     return PROF_OK;
+}
+
+static size_t describe_one(char *text, size_t size, const char *name, const char *value) {
+    const int wanted = *value ? snprintf(text, size, "%s=%s\n", name, value) : 0;
+    return (size_t)min_u64((uint64_t)wanted, size - 1);
+}
+
+INTERNAL void settings_describe(const struct settings *settings, char *text, size_t size) {
+    size_t used = 0;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        char value[32];
+        rule_format(setting, settings->values[setting], value, sizeof value);
+        used += describe_one(text + used, size - used, rule_for(setting)->variable, value);
+    }
+    used +=
+        describe_one(text + used, size - used, "PROF_BLACKBOX", settings->blackbox ? "on" : "off");
+    used += describe_one(text + used, size - used, "PROF_CATEGORIES", settings->categories);
+    describe_one(text + used, size - used, "PROF_FRAME_SERIES", settings->frame_series);
 }
 
 /* ---- A start before main ---- */
@@ -256,11 +289,12 @@ INTERNAL void settings_adopt(const struct settings *running, const prof_config *
     struct {
         const char *field, *variable;
         bool is_set;
-    } fields[SETTING_LOG + 6] = {
+    } fields[SETTING_LOG + 7] = {
         {"output", "PROF_OUTPUT", config->output && *config->output},
         {"dump_dir", "PROF_DUMP_DIR", config->dump_dir && *config->dump_dir},
         {"blackbox", "PROF_BLACKBOX", config->blackbox},
         {"blackbox_dir", "PROF_BLACKBOX", config->blackbox_dir && *config->blackbox_dir},
+        {"frame_series", "PROF_FRAME_SERIES", config->frame_series && *config->frame_series},
         {"allocate", "", config->allocate != NULL},
         {"ignore_environment", "", config->ignore_environment}};
     uint64_t level;

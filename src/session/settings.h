@@ -17,6 +17,7 @@ struct settings {
     char output[OS_PATH_MAX];
     char dump_folder[OS_PATH_MAX];
     char box_folder[OS_PATH_MAX];
+    char categories[768], frame_series[128];
 };
 
 /* Copies a config of any version's size, or of NULL. False, with `whole` zeroed, if it sets a field
@@ -31,6 +32,9 @@ INTERNAL struct text variable_in(const char *const *environment, const char *nam
  * `config` says. */
 INTERNAL prof_status settings_resolve(struct settings *settings, const prof_config *config,
                                       const char *const *environment, struct log *log);
+
+/* For a capture: a line of NAME=value for each setting but the paths, which may be private. */
+INTERNAL void settings_describe(const struct settings *settings, char *text, size_t size);
 
 /* The level that PROF_LOG gives, or the default. */
 INTERNAL prof_log_level settings_log_level(const char *const *environment);

@@ -54,6 +54,10 @@ INTERNAL uint64_t os_counter(void) {
     return __builtin_ia32_rdtsc();
 }
 
+INTERNAL void os_counter_fence(void) {
+    __builtin_ia32_lfence();
+}
+
 #else
 
 INTERNAL bool os_counter_is_steady(void) {
@@ -63,5 +67,7 @@ INTERNAL bool os_counter_is_steady(void) {
 INTERNAL uint64_t os_counter(void) {
     return os_monotonic_ns();
 }
+
+INTERNAL void os_counter_fence(void) {}
 
 #endif

@@ -1,0 +1,52 @@
+/* Part of prof.h: blocks on a GPU, whose timestamps arrive late and in its own clock. It knows no
+ * graphics API: gl.h and vulkan.h do. */
+#ifndef PROF_GPU_H
+#define PROF_GPU_H
+
+#include "sites.h"
+
+#define PROF_GPU_MAX_STATS 8
+
+/* For one thread at a time. It needs no clean-up. The members are private. */
+typedef struct prof_gpu_queue {
+    double ns_per_tick;
+    uint64_t mask;
+    prof_site_id site;
+    uint32_t count;
+    struct {
+        uint64_t ticks, ns;
+    } points[17];
+} prof_gpu_queue;
+
+/* Something that the GPU counted in a block, such as "primitives". */
+typedef struct prof_gpu_stat {
+    const char *name;
+    uint64_t value;
+} prof_gpu_stat;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#ifndef PROF_DISABLE
+
+/* The queue's clock counts in steps of about `ns_per_tick`, and wraps at `valid_bits`, up to 64. */
+PROF_API prof_status prof_gpu_queue_init(prof_gpu_queue *queue, const char *name,
+                                         double ns_per_tick, uint32_t valid_bits);
+
+/* Says that the queue's clock read `ticks` when prof_now read `now_ns`. Call it before the first
+ * block, and about once a frame to follow the drift. */
+PROF_API void prof_gpu_calibrate(prof_gpu_queue *queue, uint64_t ticks, uint64_t now_ns);
+
+/* Records a block that the GPU has finished, within half a wrap of the latest calibration. Give a
+ * queue's blocks in the order in which they ended. `link` is 0, or the id that the submitting block
+ * gave to prof_link_from. */
+PROF_API void prof_gpu_block(const prof_gpu_queue *queue, prof_site_id site, uint64_t begin_ticks,
+                             uint64_t end_ticks, uint64_t link, const prof_gpu_stat *stats,
+                             size_t stat_count);
+
+#endif
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,91 @@
+/* A member is left out where the event does not have it. */
+#include "details.h"
+
+#include "text.h"
+
+static bool is_block_or_part(const prof_event *event) {
+    return event->kind == PROF_EVENT_END || event->kind == PROF_EVENT_SUSPEND ||
+           event->kind == PROF_EVENT_LATE_BLOCK;
+}
+
+static uint32_t color_of(const prof_reader *reader, const prof_event *event) {
+    if (event->detail->color || !(is_block_or_part(event) || event->kind == PROF_EVENT_MARK))
+        return event->detail->color;
+    return prof_reader_site(reader, event->site)->color;
+}
+
+bool has_details(const prof_reader *reader, const prof_event *event) {
+    const prof_detail *detail = event->detail;
+    return event->kind > PROF_EVENT_STRAY_END || event->activity || detail->arg_count ||
+           detail->id || detail->fiber || detail->scope || *detail->text ||
+           color_of(reader, event) ||
+           (event->kind == PROF_EVENT_COUNTER && *prof_reader_site(reader, event->site)->unit);
+}
+
+static void offer_count(json_t *object, const char *key, uint64_t count) {
+    if (count)
+        json_offer(object, key, json_of_count(count));
+}
+
+static void offer_site(json_t *object, const char *key, const prof_reader *reader, uint32_t site) {
+    if (site != PROF_NONE)
+        json_offer(object, key, json_of_text(prof_reader_site(reader, site)->name));
+}
+
+static void offer_other(json_t *object, const prof_reader *reader, const prof_event *event) {
+    static const char *const keys[][3] = {{"from_thread", "from_block", "from_ns"},
+                                          {"holder_thread", "holder_block", NULL},
+                                          {"job_thread", "job", "fired_ns"}};
+    const prof_detail *detail = event->detail;
+    const char *const *key = keys[event->kind != PROF_EVENT_WAIT_END ? 0 : detail->is_lock ? 1 : 2];
+    if (detail->other_thread == PROF_NONE)
+        return;
+    json_offer(object, key[0],
+               json_of_text(prof_reader_thread(reader, detail->other_thread)->name));
+    if (event->kind == PROF_EVENT_SPAN_END)
+        return;
+    offer_site(object, key[1], reader, detail->other_site);
+    if (!detail->is_lock)
+        offer_count(object, key[2], detail->other_ns);
+}
+
+static const char *id_key(const prof_event *event) {
+    if (event->detail->is_lock || event->kind == PROF_EVENT_LOCK_ACQUIRE ||
+        event->kind == PROF_EVENT_LOCK_RELEASE)
+        return "lock";
+    if (event->kind == PROF_EVENT_LATE_BLOCK || event->kind == PROF_EVENT_LINK_FROM ||
+        event->kind == PROF_EVENT_LINK_TO)
+        return "link";
+    if (event->kind == PROF_EVENT_SPAN_BEGIN || event->kind == PROF_EVENT_SPAN_END ||
+        event->kind == PROF_EVENT_MISUSE)
+        return "id";
+    return "signal";
+}
+
+json_t *details_of(const prof_reader *reader, const prof_event *event) {
+    const prof_detail *detail = event->detail;
+    json_t *object = needed(json_object());
+    if (event->kind == PROF_EVENT_MISUSE)
+        json_offer(object, "misuse", json_of_text(misuse_word(detail->misuse)));
+    if (event->kind == PROF_EVENT_MESSAGE)
+        json_offer(object, "level", json_of_text(level_word(detail->level)));
+    if (event->kind == PROF_EVENT_MESSAGE || *detail->text)
+        json_offer(object, "text", json_of_text(detail->text));
+    if (event->kind == PROF_EVENT_COUNTER && *prof_reader_site(reader, event->site)->unit)
+        json_offer(object, "unit", json_of_text(prof_reader_site(reader, event->site)->unit));
+    if (detail->scope)
+        json_offer(object, "scope", json_of_text(scope_word(detail->scope)));
+    if (color_of(reader, event))
+        json_offer(object, "color", json_of_color(color_of(reader, event)));
+    offer_site(object, "queue", reader, detail->queue);
+    offer_count(object, id_key(event), detail->id);
+    offer_site(object, "block", reader, detail->block);
+    offer_other(object, reader, event);
+    if (detail->fiber || event->kind == PROF_EVENT_FIBER_SWITCH)
+        json_offer(object, "fiber", json_of_count(detail->fiber));
+    offer_count(object, "waiting_ns", detail->waiting_ns);
+    if (event->activity || event->kind == PROF_EVENT_ACTIVITY)
+        json_offer(object, "activity", json_of_count(event->activity));
+    offer_count(object, "parent", detail->parent);
+    return object;
+}

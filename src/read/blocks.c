@@ -1,0 +1,218 @@
+/* A block that its fiber suspends runs in parts. Each part counts as time inside the block around
+ * it, on the thread where it ran; the end has the sums. */
+#include "blocks.h"
+
+#define MOST_ARGS 64
+
+INTERNAL struct block_extra *blocks_extra(struct timeline *timeline, struct lane_block *block) {
+    if (block->extra)
+        return block->extra;
+    block->extra = malloc(sizeof *block->extra);
+    if (block->extra)
+        *block->extra =
+            (struct block_extra){.detail = *timeline_no_detail(), .first_ns = block->begin_ns};
+    else
+        outcome_no_memory(&timeline->outcome);
+    return block->extra;
+}
+
+INTERNAL void blocks_free_extra(struct block_extra *extra) {
+    if (!extra)
+        return;
+    for (size_t i = 0; i < extra->args.count; i++)
+        free(text_owned(extra->args.items[i].text));
+    free(extra->args.items);
+    free(extra->name);
+    free(extra);
+}
+
+static void spend_extra(struct timeline *timeline, struct block_extra *extra) {
+    for (size_t i = 0; i < extra->args.count; i++)
+        timeline_spend(timeline, text_owned(extra->args.items[i].text));
+    timeline_spend(timeline, extra->args.items);
+    timeline_spend(timeline, extra->name);
+    timeline_spend(timeline, extra);
+}
+
+INTERNAL bool blocks_begin(struct timeline *timeline, struct lane *lane, struct lane_block block,
+                           struct text name, bool carried) {
+    bool is_other;
+    prof_event *event = timeline->skip_begins
+                            ? NULL
+                            : timeline_add(timeline, lane, PROF_EVENT_BEGIN, block.begin_ns);
+    block.site = sites_named(&timeline->sites, block.origin, name, &is_other, &timeline->outcome);
+    if (is_other && blocks_extra(timeline, &block)) {
+        block.extra->name = text_copy(name);
+        block.extra->detail.text = block.extra->name ? block.extra->name : "";
+    }
+    if (event) {
+        event->site = block.site;
+        event->carried = carried;
+    }
+    if (ARRAY_PUSH(lane->stack, block))
+        return true;
+    blocks_free_extra(block.extra);
+    return outcome_no_memory(&timeline->outcome);
+}
+
+/* Takes the innermost block off, and fills in the event for its present part. */
+static struct lane_block close_part(struct timeline *timeline, struct lane *lane,
+                                    prof_event_kind kind, prof_cause cause, uint64_t until_ns) {
+    const struct lane_block block = lane->stack.items[--lane->stack.count];
+    prof_event *event = timeline_add(timeline, lane, kind, lane->ns);
+    if (!event)
+        event = &timeline->stand_in;
+    lane->own = (size_t)min_u64(lane->own, lane->stack.count);
+    lane->base = (size_t)min_u64(lane->base, lane->stack.count);
+    event->site = block.site;
+    event->cause = cause;
+    event->begin_ns = block.begin_ns;
+    event->duration_ns = minus_u64(until_ns, block.begin_ns);
+    event->self_ns = minus_u64(event->duration_ns, block.inner_ns);
+    /* The own time of a block that is not whole is in no statistic, so it stays with the one around
+     * it. */
+    if (lane->stack.count)
+        lane->stack.items[lane->stack.count - 1].inner_ns +=
+            cause ? block.inner_ns : event->duration_ns;
+    return block;
+}
+
+static prof_event *latest_event(struct timeline *timeline) {
+    return timeline->outcome.status == PROF_OK ? &timeline->batch.items[timeline->batch.count - 1]
+                                               : &timeline->stand_in;
+}
+
+INTERNAL void blocks_end(struct timeline *timeline, struct lane *lane, prof_cause cause,
+                         uint64_t until_ns) {
+    const struct lane_block block = close_part(timeline, lane, PROF_EVENT_END, cause, until_ns);
+    struct block_extra *extra = block.extra;
+    prof_event *event = latest_event(timeline);
+    if (!extra)
+        return;
+    if (extra->was_suspended) {
+        const uint64_t running_ns = extra->running_ns + event->duration_ns;
+        event->begin_ns = extra->first_ns;
+        event->duration_ns = max_u64(minus_u64(until_ns, extra->first_ns), running_ns);
+        event->self_ns += extra->self_ns;
+        extra->detail.waiting_ns = event->duration_ns - running_ns;
+    }
+    if (extra->detail.id) {
+        lane->last_job.signal = extra->detail.id;
+        lane->last_job.site = block.site;
+    }
+    extra->detail.args = extra->args.items;
+    extra->detail.arg_count = (uint32_t)extra->args.count;
+    event->detail = &extra->detail;
+    spend_extra(timeline, extra);
+}
+
+INTERNAL void blocks_give_up(struct timeline *timeline, struct lane *lane, size_t depth,
+                             prof_cause cause, uint64_t until_ns) {
+    while (lane->stack.count > depth)
+        blocks_end(timeline, lane, cause, until_ns);
+}
+
+/* The block may change before the batch is handed out. A text that it drops is spent, not freed. */
+static const prof_detail *copy_detail(struct timeline *timeline, const struct block_extra *extra) {
+    const size_t args_size = extra->args.count * sizeof *extra->args.items;
+    prof_detail *copy = timeline_spend(timeline, malloc(sizeof *copy + args_size));
+    if (!copy) {
+        outcome_no_memory(&timeline->outcome);
+        return timeline_no_detail();
+    }
+    *copy = extra->detail;
+    copy->args = (const prof_arg *)(copy + 1);
+    copy->arg_count = (uint32_t)extra->args.count;
+    put_bytes((uint8_t *)(copy + 1), extra->args.items, args_size);
+    return copy;
+}
+
+INTERNAL struct lane_block blocks_suspend(struct timeline *timeline, struct lane *lane) {
+    const struct lane_block block =
+        close_part(timeline, lane, PROF_EVENT_SUSPEND, PROF_CAUSE_NONE, lane->ns);
+    prof_event *event = latest_event(timeline);
+    block.extra->was_suspended = true;
+    block.extra->running_ns += event->duration_ns;
+    block.extra->self_ns += event->self_ns;
+    block.extra->detail.fiber = lane->fiber;
+    event->detail = copy_detail(timeline, block.extra);
+    return block;
+}
+
+INTERNAL void blocks_continue(struct timeline *timeline, struct lane *lane,
+                              struct lane_block block) {
+    if (!timeline->skip_begins)
+        timeline_add_detailed(timeline, lane, PROF_EVENT_CONTINUE, block.site).detail->fiber =
+            block.extra->detail.fiber;
+    block.begin_ns = block.extra->detail.resumed_ns = lane->ns;
+    block.inner_ns = 0;
+    if (!ARRAY_PUSH(lane->stack, block)) {
+        outcome_no_memory(&timeline->outcome);
+        blocks_free_extra(block.extra);
+    }
+}
+
+/* ---- Details ---- */
+
+/* Returns whether the block has taken the argument, and its text with it. */
+static bool keep_arg(struct timeline *timeline, struct lane *lane, struct block_extra *extra,
+                     prof_arg arg) {
+    const prof_site *sites = timeline->sites.list.items;
+    for (size_t i = 0; i < extra->args.count; i++) {
+        prof_arg *kept = &extra->args.items[i];
+        if (kept->site == arg.site || strcmp(sites[kept->site].name, sites[arg.site].name) == 0) {
+            timeline_spend(timeline, text_owned(kept->text));
+            *kept = arg;
+            return true;
+        }
+    }
+    if (extra->args.count < MOST_ARGS)
+        return ARRAY_PUSH(extra->args, arg) || outcome_no_memory(&timeline->outcome);
+    timeline_misuse(timeline, lane, PROF_MISUSE_MANY_ARGS, arg.site, 0);
+    return false;
+}
+
+static void add_arg(struct timeline *timeline, struct lane *lane, struct block_extra *extra,
+                    const struct lane_op *op, const struct payload *payload) {
+    char *text = op->kind == OP_ARG_TEXT ? text_copy(payload->text) : NULL;
+    const prof_arg arg = {op->site, number_from_bits((enum op_kind)op->kind, payload->values[0]),
+                          text};
+    const struct detailed added = timeline_add_detailed(timeline, lane, PROF_EVENT_ARG, op->site);
+    prof_arg *copy = timeline_spend(timeline, malloc(sizeof *copy));
+    if (!copy || (op->kind == OP_ARG_TEXT && !text))
+        outcome_no_memory(&timeline->outcome);
+    else
+        *copy = arg;
+    added.event->cause = extra ? PROF_CAUSE_NONE : PROF_CAUSE_OPEN;
+    added.detail->args = copy;
+    added.detail->arg_count = 1;
+    if (!extra || !keep_arg(timeline, lane, extra, arg))
+        timeline_spend(timeline, text);
+}
+
+INTERNAL void blocks_add_detail(struct timeline *timeline, struct lane *lane,
+                                const struct lane_op *op, const struct payload *payload) {
+    const uint32_t *veils = blocks_top_veils(lane);
+    const bool has_block = lane->stack.count > (lane->fiber ? lane->base : 0);
+    const uint64_t value = payload->values[0];
+    struct block_extra *extra;
+    if (veils && *veils)
+        return;
+    extra = has_block ? blocks_extra(timeline, &lane->stack.items[lane->stack.count - 1]) : NULL;
+    if (op->kind == OP_COLOR) {
+        timeline_add_detailed(timeline, lane, PROF_EVENT_COLOR, PROF_NONE).detail->color =
+            value & 0xffffffU;
+        if (extra)
+            extra->detail.color = value & 0xffffffU;
+    } else if (op->kind == OP_JOB) {
+        timeline_add_detailed(timeline, lane, PROF_EVENT_JOB,
+                              extra ? lane_block_site(lane) : PROF_NONE)
+            .detail->id = value;
+        if (extra)
+            extra->detail.id = value;
+    } else {
+        add_arg(timeline, lane, extra, op, payload);
+    }
+    if (!has_block && !timeline_is_partial(timeline))
+        timeline_misuse(timeline, lane, PROF_MISUSE_NO_BLOCK, op->site, 0);
+}

@@ -1,0 +1,38 @@
+/* A lane's blocks where the hot loop does not do: with details, in parts, or not whole. */
+#ifndef PROF_READ_BLOCKS_H
+#define PROF_READ_BLOCKS_H
+
+#include "timeline.h"
+
+/* Opens a block, which has its times and `origin`. `name` is empty unless it was made at run time.
+ */
+INTERNAL bool blocks_begin(struct timeline *timeline, struct lane *lane, struct lane_block block,
+                           struct text name, bool carried);
+/* Ends the innermost block, which is known to have lasted until `until_ns`. */
+INTERNAL void blocks_end(struct timeline *timeline, struct lane *lane, prof_cause cause,
+                         uint64_t until_ns);
+/* The same for all above `depth`. */
+INTERNAL void blocks_give_up(struct timeline *timeline, struct lane *lane, size_t depth,
+                             prof_cause cause, uint64_t until_ns);
+/* Takes the innermost block off the stack, to be continued. It has an extra. */
+INTERNAL struct lane_block blocks_suspend(struct timeline *timeline, struct lane *lane);
+INTERNAL void blocks_continue(struct timeline *timeline, struct lane *lane,
+                              struct lane_block block);
+
+/* An argument, a colour or a job. */
+INTERNAL void blocks_add_detail(struct timeline *timeline, struct lane *lane,
+                                const struct lane_op *op, const struct payload *payload);
+
+/* Made if it has none. NULL if memory runs out. */
+INTERNAL struct block_extra *blocks_extra(struct timeline *timeline, struct lane_block *block);
+INTERNAL void blocks_free_extra(struct block_extra *extra);
+
+/* Where the count of unrecorded blocks from the fiber's earlier turns is, if they would be
+ * innermost. */
+static inline uint32_t *blocks_top_veils(struct lane *lane) {
+    if (!lane->fiber || lane->stack.count != lane->own)
+        return NULL;
+    return lane->own == lane->base ? &lane->veils : &lane->stack.items[lane->own - 1].extra->veils;
+}
+
+#endif

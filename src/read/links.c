@@ -1,0 +1,107 @@
+/* The lanes run these ops in the order of their times, so that an origin is known when it is asked
+ * for. */
+#include "links.h"
+
+static void point_to_origin(prof_detail *detail, const struct origin *origin) {
+    detail->other_thread = origin->thread;
+    detail->other_site = origin->site;
+    detail->other_ns = origin->ns;
+}
+
+INTERNAL void links_from(struct timeline *timeline, struct lane *lane, uint64_t id) {
+    struct origin *link = registry_get(&timeline->links, id, &timeline->outcome);
+    timeline_add_detailed(timeline, lane, PROF_EVENT_LINK_FROM, lane_block_site(lane)).detail->id =
+        id;
+    if (link)
+        *link =
+            (struct origin){link->entry, lane->ns, 0, lane->index, lane_block_site(lane), false};
+}
+
+INTERNAL void links_resolve(struct timeline *timeline, uint64_t id, prof_detail *detail) {
+    const struct origin *link = registry_find(&timeline->links, id);
+    detail->id = id;
+    if (link)
+        point_to_origin(detail, link);
+}
+
+INTERNAL void links_check(struct timeline *timeline, const struct lane *lane, uint64_t id) {
+    if (!registry_find(&timeline->links, id) &&
+        !timeline_may_lack_origin(timeline, lane, &timeline->links))
+        timeline_misuse(timeline, lane, PROF_MISUSE_UNKNOWN_ID, PROF_NONE, id);
+}
+
+/* Without a lane, it ends on its own thread as the capture does. */
+static void close_span(struct timeline *timeline, const struct lane *lane, struct origin *span,
+                       prof_cause cause) {
+    const struct detailed added =
+        timeline_add_detailed(timeline, lane, PROF_EVENT_SPAN_END, span->site);
+    if (!lane) {
+        added.event->thread = span->thread;
+        added.event->time_ns = timeline->outcome.capture.end_ns;
+    }
+    added.event->cause = cause && span->pauses != timeline->pauses ? PROF_CAUSE_CUT : cause;
+    added.event->begin_ns = min_u64(span->ns, added.event->time_ns);
+    added.event->duration_ns = added.event->time_ns - added.event->begin_ns;
+    added.detail->id = span->entry.key;
+    point_to_origin(added.detail, span);
+    span->entry.is_live = span->is_carried = false;
+    span->ns = added.event->time_ns;
+}
+
+INTERNAL void links_begin_span(struct timeline *timeline, const struct lane *lane, uint64_t id,
+                               uint32_t site, struct text name, uint64_t ns, bool carried) {
+    struct origin *known = registry_get(&timeline->spans, id, &timeline->outcome);
+    /* The checkpoint has a later op on this id, so this span's end came before the capture. */
+    const bool is_over = known && known->is_carried && known->ns >= ns;
+    struct origin span = {{id, known ? known->entry.stamp : 0, true},
+                          ns,
+                          timeline->pauses,
+                          lane->index,
+                          site,
+                          carried};
+    struct detailed added;
+    bool is_other;
+    if (known && known->entry.is_live && !is_over) {
+        if (!timeline_may_lack_origin(timeline, lane, &timeline->spans))
+            timeline_misuse(timeline, lane, PROF_MISUSE_BEGUN_TWICE, known->site, id);
+        close_span(timeline, lane, known, PROF_CAUSE_LEFT_OPEN);
+    }
+    span.site = sites_named(&timeline->sites, site, name, &is_other, &timeline->outcome);
+    added = timeline_add_detailed(timeline, lane, PROF_EVENT_SPAN_BEGIN, span.site);
+    added.event->time_ns = ns;
+    added.event->carried = carried;
+    added.detail->id = id;
+    if (is_other)
+        added.detail->text = timeline_text(timeline, name);
+    if (known && !is_over)
+        *known = span;
+    else
+        close_span(timeline, lane, &span, known ? PROF_CAUSE_MISSING : PROF_CAUSE_LIMIT);
+}
+
+INTERNAL void links_end_span(struct timeline *timeline, const struct lane *lane, uint64_t id) {
+    struct origin *span = registry_find(&timeline->spans, id);
+    struct detailed added;
+    if (span && span->entry.is_live && !(span->is_carried && span->ns > lane->ns)) {
+        close_span(timeline, lane, span, PROF_CAUSE_NONE);
+    } else if (span && !span->is_carried && !timeline_has_holes(timeline) &&
+               lane->ticks < timeline->settled) {
+        timeline_misuse(timeline, lane, PROF_MISUSE_ENDED_TWICE, span->site, id);
+    } else if (!timeline_may_lack_origin(timeline, lane, &timeline->spans)) {
+        timeline_misuse(timeline, lane, PROF_MISUSE_UNKNOWN_ID, PROF_NONE, id);
+    } else {
+        added = timeline_add_detailed(timeline, lane, PROF_EVENT_SPAN_END, PROF_NONE);
+        added.event->cause = PROF_CAUSE_OPEN;
+        added.detail->id = id;
+    }
+}
+
+INTERNAL void links_carry_ended_span(struct timeline *timeline, uint64_t id, uint64_t ns) {
+    struct origin *span = registry_get(&timeline->spans, id, &timeline->outcome);
+    if (span && !span->entry.is_live)
+        *span = (struct origin){span->entry, ns, 0, PROF_NONE, PROF_NONE, true};
+}
+
+INTERNAL void links_finish_span(struct timeline *timeline, void *item) {
+    close_span(timeline, NULL, item, PROF_CAUSE_OPEN);
+}

@@ -1,0 +1,26 @@
+/* What each op does, apart from those of the hot loop. */
+#ifndef PROF_READ_OPS_H
+#define PROF_READ_OPS_H
+
+#include "timeline.h"
+
+/* Gets a zeroed timeline's registries ready, and frees them. */
+INTERNAL void ops_open(struct timeline *timeline);
+INTERNAL void ops_close(struct timeline *timeline);
+
+/* Runs an op at `lane->ns`. False if it is malformed. */
+INTERNAL bool ops_run(struct timeline *timeline, struct lane *lane, const struct lane_op *op,
+                      struct cursor payload);
+/* An op that the capture's first checkpoint repeats. False if it is malformed. */
+INTERNAL bool ops_carry(struct timeline *timeline, struct lane *lane,
+                        const struct under_way_record *op);
+INTERNAL void ops_report_loss(struct timeline *timeline, struct lane *lane, uint64_t count,
+                              prof_cause cause);
+
+/* As the capture ends: first each lane, and then all that is under way. The second does one item,
+ * the
+ * `*next`, and returns false once there is none. */
+INTERNAL void ops_finish_lane(struct timeline *timeline, struct lane *lane);
+INTERNAL bool ops_finish_next(struct timeline *timeline, size_t *next);
+
+#endif

@@ -1,0 +1,88 @@
+/* The batch of events, and the memory that they point to. */
+#include "timeline.h"
+
+INTERNAL const prof_detail *timeline_no_detail(void) {
+    static const prof_detail none = {.size = sizeof none,
+                                     .text = "",
+                                     .queue = PROF_NONE,
+                                     .block = PROF_NONE,
+                                     .other_thread = PROF_NONE,
+                                     .other_site = PROF_NONE};
+    return &none;
+}
+
+INTERNAL prof_event *timeline_add(struct timeline *timeline, const struct lane *lane,
+                                  prof_event_kind kind, uint64_t ns) {
+    const prof_event event = {.size = sizeof event,
+                              .kind = kind,
+                              .thread = lane ? lane->index : PROF_NONE,
+                              .site = PROF_NONE,
+                              .depth = lane ? (uint32_t)lane->stack.count : 0,
+                              .time_ns = ns,
+                              .activity = lane ? lane->activity : 0,
+                              .detail = timeline_no_detail()};
+    if (ARRAY_PUSH(timeline->batch, event))
+        return &timeline->batch.items[timeline->batch.count - 1];
+    outcome_no_memory(&timeline->outcome);
+    return NULL;
+}
+
+/* After a failure no event is handed out, so nothing uses what is freed here. */
+INTERNAL void *timeline_spend(struct timeline *timeline, void *memory) {
+    if (!memory || ARRAY_PUSH(timeline->spent, memory))
+        return memory;
+    outcome_no_memory(&timeline->outcome);
+    free(memory);
+    return NULL;
+}
+
+INTERNAL struct detailed timeline_add_detailed(struct timeline *timeline, const struct lane *lane,
+                                               prof_event_kind kind, uint32_t site) {
+    prof_event *event = timeline_add(timeline, lane, kind, lane ? lane->ns : 0);
+    prof_detail *detail = timeline_spend(timeline, malloc(sizeof *detail));
+    if (!event || !detail) {
+        outcome_no_memory(&timeline->outcome);
+        return (struct detailed){&timeline->stand_in, &timeline->stand_in_detail};
+    }
+    *detail = *event->detail;
+    event->detail = detail;
+    event->site = site;
+    return (struct detailed){event, detail};
+}
+
+INTERNAL const char *timeline_text(struct timeline *timeline, struct text text) {
+    const char *copy = timeline_spend(timeline, text_copy(text));
+    if (!copy)
+        outcome_no_memory(&timeline->outcome);
+    return copy ? copy : "";
+}
+
+INTERNAL void timeline_begin_batch(struct timeline *timeline) {
+    timeline->batch.count = 0;
+    while (timeline->spent.count)
+        free(timeline->spent.items[--timeline->spent.count]);
+}
+
+INTERNAL void timeline_misuse(struct timeline *timeline, const struct lane *lane,
+                              prof_misuse misuse, uint32_t site, uint64_t id) {
+    prof_detail *detail = timeline_add_detailed(timeline, lane, PROF_EVENT_MISUSE, site).detail;
+    detail->misuse = misuse;
+    detail->id = id;
+    timeline->outcome.capture.misuses++;
+}
+
+INTERNAL bool timeline_has_holes(const struct timeline *timeline) {
+    const prof_capture *capture = &timeline->outcome.capture;
+    return capture->lost || capture->damaged_parts || timeline->chunks_missing ||
+           timeline->has_muted || timeline->pauses || timeline->has_lost;
+}
+
+INTERNAL bool timeline_is_partial(const struct timeline *timeline) {
+    return timeline->mid_run || timeline_has_holes(timeline);
+}
+
+INTERNAL bool timeline_may_lack_origin(const struct timeline *timeline, const struct lane *lane,
+                                       const struct registry *origins) {
+    return timeline_is_partial(timeline) || origins->has_forgotten ||
+           lane->ticks >= timeline->settled;
+}

@@ -1,0 +1,155 @@
+/* The state of reading: what all threads of a capture share, and what each has in its lane. */
+#ifndef PROF_READ_TIMELINE_H
+#define PROF_READ_TIMELINE_H
+
+#include "registry.h"
+#include "sites.h"
+#include "timebase.h"
+
+struct queued_chunk {
+    struct queued_chunk *next;
+    uint64_t offset; /* in the file */
+    size_t size;
+    struct events_record header;
+    struct cursor columns;
+    uint8_t body[];
+};
+
+/* What a block has only once it gets a detail or is suspended. It owns its texts. */
+struct block_extra {
+    prof_detail detail;
+    ARRAY(prof_arg) args;
+    char *name;
+    bool was_suspended, is_scoped;
+    uint32_t veils; /* open blocks right inside it that were not recorded, from earlier turns */
+    uint64_t first_ns, running_ns, self_ns; /* its begin, and the sums of its earlier parts */
+};
+
+/* The times are those of the block's present part. */
+struct lane_block {
+    uint64_t begin_ticks, begin_ns;
+    uint64_t inner_ns; /* the part of it so far that is not its own */
+    struct block_extra *extra;
+    uint32_t site;
+    uint32_t origin; /* its call site, which differs if it has a run-time name */
+};
+
+struct lane_op {
+    uint32_t kind; /* OP_KIND_COUNT for any that is unknown */
+    uint32_t site;
+    uint32_t weight;
+    uint32_t flags;
+};
+
+struct wait {
+    uint64_t id; /* 0 if there is none */
+    uint64_t begin_ns;
+    uint64_t pauses; /* the timeline's, as it began */
+    uint32_t site, block;
+};
+
+/* A mutex may be built on a signal, so the two kinds nest. */
+struct waits {
+    struct wait lock, signal;
+};
+
+struct lane {
+    prof_thread thread;
+    char *name, *group;
+    uint32_t index;
+    struct queued_chunk *first, *last;
+    uint64_t next_ticks;    /* of what it does next, if it has a chunk */
+    uint64_t next_sequence; /* no chunk that is yet to be queued has a lower one */
+    uint64_t earlier;       /* its events before the capture, stored or lost */
+
+    /* The first chunk, once it is begun. */
+    bool begun;
+    bool in_leaf; /* a leaf has begun, and ends at `ticks` */
+    struct cursor columns[COLUMN_COUNT];
+    ARRAY(struct lane_op) table;
+    uint64_t ticks;
+
+    uint64_t ns;       /* of its latest event */
+    uint64_t alive_ns; /* of the latest that shows its blocks were still open */
+    ARRAY(struct lane_block) stack;
+    uint64_t activity;
+    struct waits waits; /* of what runs */
+    struct {
+        uint64_t signal;
+        uint32_t site;
+    } last_job; /* that has ended */
+
+    /* While a fiber runs. The stack has the thread's blocks, from `base` on those that the fiber
+     * began in earlier turns, and from `own` on the rest. */
+    uint64_t fiber, turn;
+    size_t base, own;
+    uint32_t veils;  /* as a block's, for those outside all of the fiber's */
+    bool is_partial; /* it may have open blocks that the capture does not show */
+    struct waits thread_waits;
+};
+
+struct timeline {
+    struct outcome outcome;
+    struct sites sites;
+    struct timebase timebase;
+    bool by_time, skip_begins;
+    uint64_t queued_bytes;
+    ARRAY(prof_event) batch; /* events that are yet to be handed out */
+    ARRAY(void *) spent;     /* memory that only they still use */
+    prof_event stand_in;
+    prof_detail stand_in_detail;
+
+    uint64_t start_monotonic_ns;
+    bool mid_run; /* the capture begins at a checkpoint */
+    bool chunks_missing;
+    bool has_muted;
+    bool has_lost;    /* by what has been taken in, which is ahead of the lanes */
+    uint64_t settled; /* as in the latest sync record */
+    uint64_t pauses;
+    uint64_t pause_ns, earlier_pause_ns; /* of the latest two */
+
+    struct registry series, nestings, links, spans, signals, locks, fibers;
+};
+
+INTERNAL const prof_detail *timeline_no_detail(void);
+
+/* Adds an event to the batch, or returns NULL if memory runs out. `lane` may be NULL. */
+INTERNAL prof_event *timeline_add(struct timeline *timeline, const struct lane *lane,
+                                  prof_event_kind kind, uint64_t ns);
+
+/* An event at the lane's time, with a detail to fill in. If memory runs out, reading has failed and
+ * the two are stand-ins. They last until the next event is added. */
+struct detailed {
+    prof_event *event;
+    prof_detail *detail;
+};
+INTERNAL struct detailed timeline_add_detailed(struct timeline *timeline, const struct lane *lane,
+                                               prof_event_kind kind, uint32_t site);
+
+/* Frees the memory once the batch has been handed out. Returns it, or NULL after a failure. */
+INTERNAL void *timeline_spend(struct timeline *timeline, void *memory);
+/* A copy that lasts as long as the batch; "" after a failure. */
+INTERNAL const char *timeline_text(struct timeline *timeline, struct text text);
+INTERNAL void timeline_begin_batch(struct timeline *timeline);
+
+INTERNAL void timeline_misuse(struct timeline *timeline, const struct lane *lane,
+                              prof_misuse misuse, uint32_t site, uint64_t id);
+/* Whether events may be missing between the capture's start and the lane's time. If so, one without
+ * its counterpart is no misuse. */
+INTERNAL bool timeline_has_holes(const struct timeline *timeline);
+/* The same, or before the capture's start. */
+INTERNAL bool timeline_is_partial(const struct timeline *timeline);
+/* The same, or on another thread in the capture's last moments. */
+INTERNAL bool timeline_may_lack_origin(const struct timeline *timeline, const struct lane *lane,
+                                       const struct registry *origins);
+
+static inline size_t lane_most_depth(const struct lane *lane) {
+    return FORMAT_MAX_DEPTH + lane->own - lane->base;
+}
+
+/* The site of the innermost block, or PROF_NONE. */
+static inline uint32_t lane_block_site(const struct lane *lane) {
+    return lane->stack.count ? lane->stack.items[lane->stack.count - 1].site : PROF_NONE;
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* The tally from which the collector can tell which blocks are still open after a gap. */
+#include "gap.h"
+
+#include "frames.h"
+
+static uint32_t lose(uint64_t word) {
+    const uint32_t kind = RECORD_KIND(word);
+    if (kind == RECORD_FRAME)
+        frames_lose(RECORD_SITE(word));
+    return kind == PROF_IMPL_NEXT ? 2 : kind != RECORD_LONG + OP_MISUSE;
+}
+
+INTERNAL uint32_t gap_lose_unseen(uint64_t word) {
+    return record_role(word) == PROF_IMPL_BEGIN_SCOPED ? 2 : lose(word);
+}
+
+static void drop_scoped_end(struct gap *gap, uint64_t word, uint32_t head) {
+    if (is_dropped_handle(word) && RECORD_POSITION(word) == head) {
+        /* Bare blocks that were left open inside it end with it. */
+        gap->pushes = (uint32_t)min_u64(gap->pushes, RECORD_SITE(word) - SITE_DROPPED);
+    } else if (!gap->scoped_end ||
+               head - RECORD_POSITION(word) >= head - RECORD_POSITION(gap->scoped_end)) {
+        /* It began before the gap, so all that was tallied is inside it. */
+        gap->pops = gap->pushes = 0;
+        gap->scoped_end = word;
+    }
+}
+
+INTERNAL uint64_t gap_drop(struct thread *self, uint64_t word) {
+    const uint32_t role = record_role(word);
+    const uint32_t head = LOAD_RELAXED(&self->ring->head);
+    struct gap *gap = &self->gap;
+    gap->pending = true;
+    gap->lost_track |= self->running.id || role == RECORD_SWITCH;
+    if (role == PROF_IMPL_END || role == PROF_IMPL_NEXT) {
+        if (gap->pushes)
+            gap->pushes--;
+        else
+            gap->pops++;
+    }
+    if (role == PROF_IMPL_BEGIN || role == PROF_IMPL_NEXT)
+        gap->pushes++;
+    if (role == PROF_IMPL_END_SCOPED)
+        drop_scoped_end(gap, word, head);
+    self->unseen += role == PROF_IMPL_BEGIN_SCOPED;
+    /* Pairs with the acquire in ring_look. */
+    STORE_RELEASE(&self->ring->dropped, LOAD_RELAXED(&self->ring->dropped) + lose(word));
+    return scoped_handle(SITE_DROPPED + (uint32_t)min_u64(gap->pushes, MOST_DROPPED_PUSHES), head);
+}

@@ -1,0 +1,121 @@
+/* Brings a GPU's timestamps onto the monotonic clock, along straight lines between calibrations.
+ * Outside them the line has the rate since the first, which the noise of one reading hardly moves.
+ *
+ * points[0] is that first one, and the rest are the latest. Their ticks do not wrap. */
+#include "calls.h"
+#include "site.h"
+
+#include <math.h>
+
+/* Closer points add noise and no drift. */
+#define LEAST_SPACING (4 * MILLISECOND)
+/* A measured rate is trusted over this long. */
+#define LEAST_BASELINE (100 * MILLISECOND)
+/* A reading that is further than this from what was expected means that the clock was reset or
+ * stood still. The fixed part allows for a thread that was held up between its two reads. */
+#define MOST_DRIFT 0.05
+#define MOST_NOISE_NS 2e6
+#define MOST_NS 4e18
+
+_Static_assert(PROF_GPU_MAX_STATS == FORMAT_MAX_STATS, "a block's statistics must fit");
+
+prof_status prof_gpu_queue_init(prof_gpu_queue *queue, const char *name, double ns_per_tick,
+                                uint32_t valid_bits) {
+    if (queue)
+        memset(queue, 0, sizeof *queue);
+    if (!queue || !name || !(ns_per_tick > 1e-6 && ns_per_tick < 1e9) || !valid_bits ||
+        valid_bits > 64)
+        return PROF_ERR_INVALID;
+    queue->ns_per_tick = ns_per_tick;
+    queue->mask = UINT64_MAX >> (64 - valid_bits);
+    queue->site = prof_define(name, NULL, 0, NULL, 0);
+    return PROF_OK;
+}
+
+/* The count with these low bits that is nearest to `near`. */
+static uint64_t unwrap(const prof_gpu_queue *queue, uint64_t ticks, uint64_t near) {
+    const uint64_t ahead = (ticks - near) & queue->mask;
+    return near + (ahead > queue->mask / 2 ? ahead - queue->mask - 1 : ahead);
+}
+
+static double rate_between(const prof_gpu_queue *queue, uint32_t first, uint32_t last) {
+    return (double)(queue->points[last].ns - queue->points[first].ns) /
+           (double)(queue->points[last].ticks - queue->points[first].ticks);
+}
+
+static double overall_rate(const prof_gpu_queue *queue) {
+    const uint32_t last = queue->count - 1;
+    return queue->points[last].ns - queue->points[0].ns < LEAST_BASELINE
+               ? queue->ns_per_tick
+               : rate_between(queue, 0, last);
+}
+
+static uint64_t add_rounded(uint64_t base, double offset) {
+    return fabs(offset) < MOST_NS ? base + (uint64_t)(int64_t)(offset + (offset < 0 ? -0.5 : 0.5))
+                                  : 0;
+}
+
+static bool is_usable(const prof_gpu_queue *queue) {
+    return queue && queue->mask && queue->count <= COUNT_OF(queue->points);
+}
+
+void prof_gpu_calibrate(prof_gpu_queue *queue, uint64_t ticks, uint64_t now_ns) {
+    if (!is_usable(queue)) {
+        event_misuse(MISUSE_BAD_VALUE, 0);
+        return;
+    }
+    if (queue->count) {
+        const uint64_t last_ticks = queue->points[queue->count - 1].ticks;
+        const uint64_t last_ns = queue->points[queue->count - 1].ns;
+        const double rate = overall_rate(queue);
+        const double elapsed = (double)(int64_t)(now_ns - last_ns);
+        double by_gpu;
+        ticks = unwrap(queue, ticks, add_rounded(last_ticks, elapsed / rate));
+        by_gpu = (double)(int64_t)(ticks - last_ticks) * rate;
+        if (fabs(by_gpu - elapsed) > MOST_NOISE_NS + MOST_DRIFT * fabs(elapsed))
+            queue->count = 0;
+        else if (elapsed < (double)LEAST_SPACING || by_gpu <= 0)
+            return;
+    }
+    if (queue->count == COUNT_OF(queue->points))
+        memmove(&queue->points[1], &queue->points[2], (--queue->count - 1) * sizeof *queue->points);
+    queue->points[queue->count].ticks = ticks;
+    queue->points[queue->count++].ns = now_ns;
+}
+
+static uint64_t monotonic_of(const prof_gpu_queue *queue, uint64_t ticks) {
+    uint32_t at = queue->count - 1;
+    double offset;
+    while (at && (int64_t)(ticks - queue->points[at].ticks) < 0)
+        at--;
+    offset = (double)(int64_t)(ticks - queue->points[at].ticks);
+    return add_rounded(queue->points[at].ns, offset * (offset < 0 || at + 1 == queue->count
+                                                           ? overall_rate(queue)
+                                                           : rate_between(queue, at, at + 1)));
+}
+
+void prof_gpu_block(const prof_gpu_queue *queue, prof_site_id site, uint64_t begin_ticks,
+                    uint64_t end_ticks, uint64_t link, const prof_gpu_stat *stats,
+                    size_t stat_count) {
+    uint64_t values[FORMAT_MAX_VALUES] = {[LATE_LINK] = link};
+    if (!call_may_record(site) || call_is_off(site))
+        return;
+    if (!is_usable(queue) || !queue->count ||
+        ((end_ticks - begin_ticks) & queue->mask) > queue->mask / 2) {
+        event_misuse(MISUSE_BAD_VALUE, site);
+        return;
+    }
+    if (stat_count > (stats ? PROF_GPU_MAX_STATS : 0))
+        event_misuse(MISUSE_BAD_VALUE, site);
+    begin_ticks = unwrap(queue, begin_ticks, queue->points[queue->count - 1].ticks);
+    values[LATE_QUEUE] = queue->site;
+    values[LATE_BEGIN] = monotonic_of(queue, begin_ticks);
+    values[LATE_DURATION] =
+        minus_u64(monotonic_of(queue, unwrap(queue, end_ticks, begin_ticks)), values[LATE_BEGIN]);
+    values[LATE_STAT_COUNT] = stats ? min_u64(stat_count, PROF_GPU_MAX_STATS) : 0;
+    for (size_t i = 0; i < values[LATE_STAT_COUNT]; i++) {
+        values[LATE_STATS + 2 * i] = prof_define(stats[i].name, NULL, 0, NULL, 0);
+        values[LATE_STATS + 2 * i + 1] = stats[i].value;
+    }
+    event_long(OP_LATE, site, false, values, text_of(""));
+}

@@ -1,0 +1,89 @@
+/* Reads the board, on the program's threads. */
+#include "frames.h"
+
+/* Runs `look` on the board of the running recording, with the result zeroed. */
+static prof_status consult(bool (*look)(struct region *region, const char *name, void *result),
+                           const char *name, void *result, size_t size) {
+    struct region *region;
+    bool found;
+    if (!result)
+        return PROF_ERR_INVALID;
+    memset(result, 0, size);
+    region = thread_hold_region();
+    if (!region)
+        return PROF_ERR_NOT_STARTED;
+    found = look(region, name, result);
+    region_release(region);
+    return found ? PROF_OK : PROF_ERR_NOT_FOUND;
+}
+
+static bool look_for_frame(struct region *region, const char *name, void *result) {
+    const struct text text = text_of(name ? name : "");
+    const struct series *series = frames_series(region, text.size ? &text : NULL, false);
+    const uint64_t whole_ns = series ? LOAD_RELAXED(&series->whole_ns) : 0;
+    *(uint64_t *)result = minus_u64(whole_ns, 1);
+    return whole_ns != 0;
+}
+
+prof_status prof_last_frame(const char *series, uint64_t *ns) {
+    return consult(look_for_frame, series, ns, sizeof *ns);
+}
+
+static bool look_for_counter(struct region *region, const char *name, void *result) {
+    struct board *board = &region->board;
+    const uint32_t slot =
+        name ? SLOT_FIND(board->counter_keys, text_hash(text_of(name))) : BOARD_COUNTERS;
+    struct board_counter counter;
+    if (slot == BOARD_COUNTERS || !LATCH_READ(&board->counters[slot], &counter))
+        return false;
+    *(prof_number *)result = counter.value;
+    return true;
+}
+
+prof_status prof_last_counter(const char *name, prof_number *value) {
+    return consult(look_for_counter, name, value, sizeof *value);
+}
+
+static bool read_recent(const struct board *board, uint32_t slot, prof_recent *recent) {
+    return slot != BOARD_BLOCKS && LOAD_RELAXED(&board->block_keys[slot]) &&
+           LATCH_READ(&board->blocks[slot], recent) && recent->count;
+}
+
+static bool look_for_block(struct region *region, const char *name, void *result) {
+    struct board *board = &region->board;
+    prof_recent recent;
+    STORE_RELAXED(&board->wants_blocks, 1);
+    if (!name || !read_recent(board,
+                              SLOT_FIND(board->block_keys,
+                                        text_hash(text_within(name, sizeof recent.name - 1))),
+                              &recent))
+        return false;
+    *(prof_recent *)result = recent;
+    return true;
+}
+
+prof_status prof_recent_block(const char *name, prof_recent *recent) {
+    return consult(look_for_block, name, recent, sizeof *recent);
+}
+
+size_t prof_recent_blocks(prof_recent *recent, size_t capacity) {
+    struct region *region = thread_hold_region();
+    size_t count = 0;
+    if (!region)
+        return 0;
+    STORE_RELAXED(&region->board.wants_blocks, 1);
+    for (uint32_t slot = 0; recent && slot < BOARD_BLOCKS; slot++) {
+        prof_recent next;
+        size_t at = count;
+        if (!read_recent(&region->board, slot, &next))
+            continue;
+        count += count < capacity;
+        for (; at && recent[at - 1].total_ns < next.total_ns; at--)
+            if (at < capacity)
+                recent[at] = recent[at - 1];
+        if (at < capacity)
+            recent[at] = next;
+    }
+    region_release(region);
+    return count;
+}

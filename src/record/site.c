@@ -1,0 +1,121 @@
+/* Slot 0 is for sites without a category, and is never off. The last is for categories that found
+ * no slot of their own, and follows only "*". */
+#include "site.h"
+
+#include "../region/names.h"
+#include "event.h"
+
+#include <math.h>
+
+#define CATEGORIES (COUNT_OF(prof_impl_off_v1) - 2)
+
+static struct {
+    uint64_t keys[CATEGORIES];
+    bool used[CATEGORIES + 1];
+} categories;
+
+static bool is_every_category(struct text name) {
+    return text_loose_hash(name) == text_loose_hash(text_of("*"));
+}
+
+INTERNAL bool category_switch(struct text name, bool on) {
+    uint32_t slot;
+    if (is_every_category(name)) {
+        for (slot = 1; slot < COUNT_OF(prof_impl_off_v1); slot++)
+            STORE_RELAXED(&prof_impl_off_v1[slot], !on);
+        return true;
+    }
+    slot = text_loose_hash(name) ? SLOT_CLAIM(categories.keys, text_loose_hash(name)) : CATEGORIES;
+    if (slot != CATEGORIES)
+        STORE_RELAXED(&prof_impl_off_v1[1 + slot], !on);
+    return slot != CATEGORIES;
+}
+
+INTERNAL bool category_is_used(struct text name) {
+    const uint32_t slot = SLOT_FIND(categories.keys, text_loose_hash(name));
+    return is_every_category(name) || (slot != CATEGORIES && LOAD_RELAXED(&categories.used[slot]));
+}
+
+prof_status prof_category_enable(const char *category, bool on) {
+    return category && category_switch(text_of(category), on) ? PROF_OK : PROF_ERR_INVALID;
+}
+
+static uint32_t slot_for(const char *category) {
+    const uint64_t hash = category ? text_loose_hash(text_of(category)) : 0;
+    uint32_t slot;
+    if (!hash)
+        return 0;
+    slot = SLOT_CLAIM(categories.keys, hash);
+    STORE_RELAXED(&categories.used[slot], true);
+    return 1 + slot;
+}
+
+INTERNAL struct definitions *site_definitions(void) {
+    struct definitions *all = LOAD_ACQUIRE(&prof_impl_recorder.definitions);
+    struct definitions *mapped = all ? NULL : os_map(sizeof *all);
+    if (mapped && COMPARE_EXCHANGE(&prof_impl_recorder.definitions, &all, mapped))
+        return mapped;
+    os_unmap(mapped, sizeof *all);
+    return all;
+}
+
+/* A black box has the site before any thread can record an event at it. */
+INTERNAL uint32_t site_define(struct site_description *site) {
+    struct definitions *all = site_definitions();
+    struct region *region;
+    uint32_t serial;
+    uint32_t id;
+    site->slot = slot_for(site->category);
+    id = all ? definitions_site(all, site) : SITE_OVERFLOW;
+    serial = LOAD_ORDERED(&prof_impl_recorder.box_serial);
+    if (!serial || id == SITE_OVERFLOW || LOAD_ACQUIRE(&all->sites[id].boxed) == serial)
+        return id;
+    region = thread_hold_region();
+    if (region && region->is_box)
+        names_keep(region, serial, all, id);
+    if (region)
+        region_release(region);
+    return id;
+}
+
+INTERNAL uint32_t site_tag(prof_impl_site *site) {
+    uint32_t tag = LOAD_ACQUIRE(&site->tag);
+    if (!tag) {
+        struct site_description description = {.name = site->name,
+                                               .file = site->file,
+                                               .category = site->category,
+                                               .line = site->line,
+                                               .color = site->color & 0xffffffU};
+        tag = site_define(&description) << 8;
+        STORE_RELAXED(&site->slot, description.slot);
+        STORE_RELEASE(&site->tag, tag); /* Pairs with the acquire in prof_impl_event. */
+    }
+    return tag;
+}
+
+uint32_t prof_impl_define_v1(prof_impl_site *site) {
+    return event_is_recording() ? site_tag(site) >> 8 : PROF_IMPL_NO_SITE;
+}
+
+static prof_site_id define_at_run_time(struct site_description site) {
+    if (!site.name)
+        event_misuse(MISUSE_NULL_TEXT, 0);
+    site.name = site.name ? site.name : NULL_TEXT;
+    site.file = site.file ? site.file : "";
+    site.made_at_run_time = true;
+    return site_define(&site);
+}
+
+prof_site_id prof_define(const char *name, const char *file, uint32_t line, const char *category,
+                         uint32_t color) {
+    return define_at_run_time((struct site_description){.name = name,
+                                                        .file = file,
+                                                        .category = category,
+                                                        .line = line,
+                                                        .color = color & 0xffffffU});
+}
+
+prof_site_id prof_define_counter(const char *name, const char *unit, double minimum) {
+    return define_at_run_time((struct site_description){
+        .name = name, .unit = unit, .minimum = isfinite(minimum) ? bits_of(minimum) + 1 : 0});
+}
