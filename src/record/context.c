@@ -29,6 +29,10 @@ uint64_t prof_set_activity(uint64_t id, uint64_t parent) {
     return was;
 }
 
+uint64_t prof_activity(void) {
+    return thread_self()->running.activity;
+}
+
 /* A saved thread has turn 1 and no id, which tells it from a new fiber. */
 static prof_fiber next_turn(const struct thread *self, const prof_fiber *to) {
     prof_fiber next;
