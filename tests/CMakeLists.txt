@@ -22,7 +22,7 @@ target_compile_definitions(support PRIVATE PROF_NO_INLINE)
 target_link_libraries(support PUBLIC prof_deps::cmocka prof_deps::jansson Threads::Threads m)
 
 # A program for the tests to run, and the one that the golden captures come from.
-add_executable(subject subject.c)
+add_executable(subject subject.c vocabulary.c)
 target_link_libraries(subject PRIVATE prof::prof Threads::Threads)
 
 function(prof_test source)
@@ -35,7 +35,7 @@ function(prof_test source)
 endfunction()
 
 foreach(name blackbox command details dump environment events fibers filters fork golden gpu
-    interruptions jobs lifetimes limits overlay pairing plugins recovery session threads)
+    interruptions jobs lifetimes limits overlay pairing plugins recovery reports session threads)
   prof_test(test_${name}.c prof::prof prof::read)
 endforeach()
 prof_test(test_cpp.cpp prof::prof prof::read)
@@ -54,3 +54,7 @@ add_subdirectory(plugins)
 
 add_test(NAME headers
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/headers/run" ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})
+
+if(PROF_BUILD_ENGINE)
+  add_subdirectory(engine)
+endif()

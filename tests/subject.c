@@ -1,4 +1,6 @@
 /* A program for the tests to run under different environments. Its argument says what it does. */
+#include "vocabulary.h"
+
 #include <prof/prof.h>
 
 #include <math.h>
@@ -21,7 +23,7 @@ static void *worker(void *unused) {
     return unused;
 }
 
-/* Every kind of event but those of engine.c. */
+/* Every kind of event but those of vocabulary.c. */
 static int everything(void) {
     char too_long[5000];
     pthread_t thread;
@@ -131,6 +133,10 @@ int main(int argc, char **argv) {
     const char *what = argc > 1 ? argv[1] : "";
     if (strcmp(what, "everything") == 0)
         return everything();
+    if (strcmp(what, "vocabulary") == 0)
+        return record_vocabulary();
+    if (strcmp(what, "vocabulary-wrap") == 0)
+        return record_vocabulary() || wrap();
     if (strcmp(what, "wrap") == 0)
         return wrap();
     if (strcmp(what, "configure") == 0)

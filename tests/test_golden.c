@@ -3,6 +3,8 @@
  *   v1-stream.prof   PROF_OUTPUT=v1-stream.prof subject everything
  *   v1-wrapped.prof  PROF_START=1 PROF_HISTORY=64K PROF_OVERFLOW=wait subject wrap
  *   v1-death.prof    PROF_START=1 PROF_BLACKBOX=. subject die; prof recover . -o v1-death.prof
+ *   v1-engine.prof   PROF_OUTPUT=v1-engine.prof subject vocabulary
+ *   v1-carried.prof  like v1-wrapped.prof, with vocabulary-wrap
  *   v1-future.prof   written from docs/format.md, as a format 2 that format 1 readers may read: it
  *                    has a chunk kind, a column, an event kind and trailing fields that are
  * unknown. Zeros come before those, as the optional fields that the format may yet gain.
@@ -28,7 +30,8 @@ static bool is_within(json_t *old, json_t *now) { /* NOLINT(misc-no-recursion) *
 }
 
 TEST(info_and_stats_say_what_they_always_said) {
-    static const char *const names[] = {"v1-stream", "v1-wrapped", "v1-death"};
+    static const char *const names[] = {"v1-stream", "v1-wrapped", "v1-death", "v1-engine",
+                                        "v1-carried"};
     for (size_t i = 0; i < LENGTH(names); i++) {
         const char *stem = formatted("\"$golden\"/%s", names[i]);
         json_t *now = shell_json(formatted(
@@ -69,6 +72,29 @@ TEST(the_golden_recovery_and_a_fresh_one_have_the_same_events) {
     check_everything("fresh.prof");
 }
 
+#define HOSTILE "\"\\\x1b[2J\xff"
+
+TEST(the_golden_vocabulary_and_a_fresh_one_have_the_same_events) {
+    static const char *const paths[] = {PROF_GOLDEN "/v1-engine.prof", "fresh.prof"};
+    assert_int_equal(shell("PROF_OUTPUT=fresh.prof \"$subject\" vocabulary").status, 0);
+    for (size_t i = 0; i < LENGTH(paths); i++)
+        assert_string_equal(
+            transcript(read_whole_file(paths[i])),
+            "!before main tickframe:open request{ @signed=-1 @unsigned=18446744073709551615u "
+            "@color=0.25d @text" HOSTILE "='" HOSTILE "' #ff0000 from:request span:door.png "
+            "}@signed=-1@unsigned=18446744073709551615u@color=0.25d@text" HOSTILE "='" HOSTILE
+            "'#ff0000 fiber activity:5<4 path " HOSTILE "{ wait:assets ..} thread wait:cache "
+            "decode{ to:decode<request job:decode lock:cache spanned:door.png unlock:cache "
+            "signal:decode } fiber path " HOSTILE "{.. woke:assets<decode } thread "
+            "mix{ voices=3 } woke:cache<decode lock:cache unlock:cache "
+            "late:graphics/shadows<request@primitives=12u late:graphics/shadows@primitives=20u "
+            "late:earlier heap=4096u !!!vsync log3'" HOSTILE
+            "' tickframe misuse:null log4'(null)' misuse:ended span:unfinished "
+            "spanned:unfinished:open");
+    assert_contains(transcript(read_whole_file(PROF_GOLDEN "/v1-carried.prof")),
+                    "^span:unfinished");
+}
+
 TEST(what_is_from_the_future_is_skipped_and_counted) {
     const struct bytes capture = read_whole_file(PROF_GOLDEN "/v1-future.prof");
     const prof_capture read = summarize(capture).capture;
@@ -87,4 +113,5 @@ TEST(what_is_from_the_future_is_skipped_and_counted) {
 RUN_TESTS(CASE(info_and_stats_say_what_they_always_said),
           CASE(the_golden_stream_and_a_fresh_one_have_the_same_events),
           CASE(the_golden_recovery_and_a_fresh_one_have_the_same_events),
+          CASE(the_golden_vocabulary_and_a_fresh_one_have_the_same_events),
           CASE(what_is_from_the_future_is_skipped_and_counted))

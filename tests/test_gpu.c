@@ -86,6 +86,29 @@ TEST(a_clock_that_is_reset_is_calibrated_anew) {
     assert_int_equal(check_times(1), 20);
 }
 
+TEST(noisy_calibrations_do_not_move_what_has_been_recorded) {
+    const uint64_t now = start_at_origin();
+    const struct fake_gpu gpu = {1, now, 0, UINT64_MAX};
+    uint64_t seed = 1;
+    prof_gpu_queue queue;
+    PROF_SITE(site, "twice");
+    assert_ok(prof_gpu_queue_init(&queue, "graphics", 1, 64));
+    for (uint64_t frame = 0; frame < 100; frame++) {
+        const uint64_t ticks = ticks_at(&gpu, now + frame * 3 * MS);
+        prof_gpu_calibrate(&queue, ticks, now + frame * 3 * MS + random_below(&seed, 20000));
+        if (frame > 1)
+            prof_gpu_block(&queue, site, ticks - 4 * MS, ticks - 3 * MS, 0, NULL, 0);
+        if (frame > 0)
+            prof_gpu_block(&queue, site, ticks - MS, ticks, 0, NULL, 0);
+    }
+    struct found found = find_event(dump(), PROF_EVENT_LATE_BLOCK, "twice");
+    for (int pair = 0; pair < 98; pair++) {
+        const uint64_t first_ns = found.event->begin_ns;
+        assert_in_range(prof_reader_next(found.reader)->begin_ns, first_ns - 1, first_ns + 1);
+        found.event = prof_reader_next(found.reader);
+    }
+}
+
 TEST(a_block_has_its_statistics_and_its_submitter) {
     static const prof_gpu_stat stats[] = {{"primitives", 12}, {"fragments", 34}};
     prof_gpu_queue queue;
@@ -128,4 +151,5 @@ TEST(misuse_of_a_queue_is_counted) {
 
 RUN_TESTS(CASE(late_timestamps_follow_drift_and_wrap_around),
           CASE(a_clock_that_is_reset_is_calibrated_anew),
+          CASE(noisy_calibrations_do_not_move_what_has_been_recorded),
           CASE(a_block_has_its_statistics_and_its_submitter), CASE(misuse_of_a_queue_is_counted))

@@ -93,16 +93,19 @@ static inline bool prof_impl_gl_finish(void *prof_user, uint32_t prof_slot) {
     return true;
 }
 
+static inline bool prof_impl_gl_read(void *prof_unused, uint64_t *prof_ticks) {
+    GLint64 prof_signed = 0;
+    (void)prof_unused;
+    glGetInteger64v(GL_TIMESTAMP, &prof_signed);
+    *prof_ticks = PROF_IMPL_CAST(uint64_t, prof_signed);
+    return true;
+}
+
 /* Once a frame: records the blocks that the GPU has finished. No GL_QUERY_BUFFER may be bound. */
 static inline void prof_gl_collect(prof_gl *prof_self) {
-    if (PROF_IMPL_GPU_IS_ON && prof_self->all.ended_count) {
-        const uint64_t prof_before_ns = prof_now();
-        GLint64 prof_ticks = 0;
-        glGetInteger64v(GL_TIMESTAMP, &prof_ticks);
-        prof_impl_queries_calibrate(&prof_self->all, PROF_IMPL_CAST(uint64_t, prof_ticks),
-                                    prof_before_ns);
-        prof_impl_queries_collect(&prof_self->all, prof_impl_gl_finish, prof_self);
-    }
+    if (PROF_IMPL_GPU_IS_ON)
+        prof_impl_queries_collect(&prof_self->all, prof_impl_gl_read, prof_impl_gl_finish,
+                                  prof_self);
 }
 
 #endif

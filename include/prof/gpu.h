@@ -10,12 +10,12 @@
 /* For one thread at a time. It needs no clean-up. The members are private. */
 typedef struct prof_gpu_queue {
     double ns_per_tick;
-    uint64_t mask;
+    uint64_t mask, latest_ticks;
     prof_site_id site;
     uint32_t count;
     struct {
         uint64_t ticks, ns;
-    } points[17];
+    } points[33];
 } prof_gpu_queue;
 
 /* Something that the GPU counted in a block, such as "primitives". */

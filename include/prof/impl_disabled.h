@@ -9,7 +9,7 @@
 #endif
 
 /* Not sizeof: clang warns of a static function that is named only there. */
-#define PROF_IMPL_UNEVALUATED(expression) ((void)((0) && ((void)(expression), 0)))
+#define PROF_IMPL_UNEVALUATED(call) ((void)((0) && ((call), 0)))
 
 #define PROF_IMPL_SIZE(name, category, color) \
     (sizeof(name) + sizeof(category) + sizeof((color) | 1U))
@@ -22,7 +22,7 @@
 #define PROF_IMPL_BLOCK(unused, name, category, color) \
     PROF_IMPL_CHECK(PROF_IMPL_SIZE(name, category, color))
 #define PROF_IMPL_BLOCK_NAMED(text, size, category, color) \
-    PROF_IMPL_STATEMENT(prof_begin_named(0, text, size), "", category, color)
+    PROF_IMPL_STATEMENT((void)prof_begin_named(0, text, size), "", category, color)
 #define PROF_IMPL_EVENT(kind, name, category, color) ((void)PROF_IMPL_SIZE(name, category, color))
 #define PROF_IMPL_END_INNERMOST() ((void)0)
 #define PROF_IMPL_BEGIN_HANDLE(handle, name, category, color) \
@@ -31,7 +31,7 @@
 #define PROF_IMPL_FRAME() ((void)0)
 #define PROF_IMPL_MUTE() PROF_IMPL_CHECK(1)
 #define PROF_IMPL_NUMBER(kind, name, category, value) \
-    PROF_IMPL_STATEMENT(+(value)*1, name, category, 0)
+    PROF_IMPL_STATEMENT((void)(+(value)*1), name, category, 0)
 
 #if defined(__GNUC__)
 #    pragma GCC diagnostic push

@@ -16,12 +16,13 @@
 #define PROF_IMPL_NO_SLOT UINT32_MAX
 /* After so many collections, a block that is not done no longer holds back those after it. */
 #define PROF_IMPL_GPU_PATIENCE 16
-/* A reading of the two clocks that took longer is used only if there is no other. */
+/* A reading of the two clocks that took longer is used only where none is quicker. */
 #define PROF_IMPL_GPU_SLOW_NS 100000
 
 typedef struct prof_impl_queries {
     prof_gpu_queue queue;
-    bool is_ready, is_calibrated;
+    bool is_ready;
+    uint32_t slow_readings; /* that may yet be passed over */
     uint32_t depth, open[PROF_IMPL_GPU_DEPTH];
     uint32_t counting; /* the slot of the open block that has statistics: they do not nest */
     uint32_t free_count, free[PROF_GPU_BLOCKS];
@@ -87,21 +88,36 @@ static inline uint32_t prof_impl_queries_end(prof_impl_queries *prof_all) {
     return prof_slot;
 }
 
-/* The queue's clock read `ticks` between `before_ns` and now. */
-static inline void prof_impl_queries_calibrate(prof_impl_queries *prof_all, uint64_t prof_ticks,
-                                               uint64_t prof_before_ns) {
-    const uint64_t prof_took = prof_now() - prof_before_ns;
-    if (prof_took < PROF_IMPL_GPU_SLOW_NS || !prof_all->is_calibrated)
-        prof_gpu_calibrate(&prof_all->queue, prof_ticks, prof_before_ns + prof_took / 2);
-    prof_all->is_calibrated = true;
+/* `read` gives the queue's clock. A thread that is held up while it does would put every block in
+ * the wrong place. */
+static inline void prof_impl_queries_calibrate(prof_impl_queries *prof_all,
+                                               bool (*prof_read)(void *, uint64_t *),
+                                               void *prof_user) {
+    for (int prof_tries_left = 3; prof_tries_left--;) {
+        const uint64_t prof_before_ns = prof_now();
+        uint64_t prof_ticks;
+        uint64_t prof_took;
+        if (!prof_read(prof_user, &prof_ticks))
+            return;
+        prof_took = prof_now() - prof_before_ns;
+        if (prof_took < PROF_IMPL_GPU_SLOW_NS || (!prof_tries_left && !prof_all->slow_readings--)) {
+            prof_gpu_calibrate(&prof_all->queue, prof_ticks, prof_before_ns + prof_took / 2);
+            prof_all->slow_readings = PROF_IMPL_GPU_PATIENCE;
+            return;
+        }
+    }
 }
 
 /* `finish` records a slot's block and returns true, unless the GPU is not done with it. */
 static inline void prof_impl_queries_collect(prof_impl_queries *prof_all,
+                                             bool (*prof_read)(void *, uint64_t *),
                                              bool (*prof_finish)(void *, uint32_t),
                                              void *prof_user) {
     uint32_t prof_kept = 0;
     bool prof_held_back = false;
+    if (!PROF_IMPL_GPU_IS_ON || !prof_all->ended_count)
+        return;
+    prof_impl_queries_calibrate(prof_all, prof_read, prof_user);
     for (uint32_t prof_i = 0; prof_i < prof_all->ended_count; prof_i++) {
         const uint32_t prof_slot = prof_all->ended[prof_i];
         if (!prof_held_back && prof_finish(prof_user, prof_slot)) {

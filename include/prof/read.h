@@ -123,6 +123,9 @@ typedef struct prof_detail {
     uint32_t block;      /* the site of the innermost block as the wait or the hold began */
     uint32_t other_thread, other_site;
     uint64_t other_ns;
+    /* When the innermost block, and that of other_site, began or last continued. For links and
+     * signals. */
+    uint64_t block_ns, other_block_ns;
     prof_scope scope;
     prof_log_level level;
     prof_misuse misuse;

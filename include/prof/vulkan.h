@@ -185,20 +185,20 @@ static inline bool prof_impl_vulkan_finish(void *prof_user, uint32_t prof_slot) 
     return true;
 }
 
+static inline bool prof_impl_vulkan_read(void *prof_user, uint64_t *prof_ticks) {
+    const prof_vulkan *prof_self = PROF_IMPL_CAST(const prof_vulkan *, prof_user);
+    const VkCalibratedTimestampInfoEXT prof_domain = {
+        VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, PROF_IMPL_NULL, VK_TIME_DOMAIN_DEVICE_EXT};
+    uint64_t prof_deviation;
+    return prof_self->read_clock(prof_self->device, 1, &prof_domain, prof_ticks, &prof_deviation) ==
+           VK_SUCCESS;
+}
+
 /* Once a frame: records the blocks that the GPU has finished. */
 static inline void prof_vulkan_collect(prof_vulkan *prof_self) {
-    if (PROF_IMPL_GPU_IS_ON && prof_self->all.ended_count) {
-        const VkCalibratedTimestampInfoEXT prof_domain = {
-            VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, PROF_IMPL_NULL,
-            VK_TIME_DOMAIN_DEVICE_EXT};
-        const uint64_t prof_before_ns = prof_now();
-        uint64_t prof_ticks;
-        uint64_t prof_deviation;
-        if (prof_self->read_clock(prof_self->device, 1, &prof_domain, &prof_ticks,
-                                  &prof_deviation) == VK_SUCCESS)
-            prof_impl_queries_calibrate(&prof_self->all, prof_ticks, prof_before_ns);
-        prof_impl_queries_collect(&prof_self->all, prof_impl_vulkan_finish, prof_self);
-    }
+    if (PROF_IMPL_GPU_IS_ON)
+        prof_impl_queries_collect(&prof_self->all, prof_impl_vulkan_read, prof_impl_vulkan_finish,
+                                  prof_self);
 }
 
 #endif

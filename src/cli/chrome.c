@@ -139,35 +139,39 @@ static void write_async(struct chrome *chrome, const char *category, const char 
     free(special);
 }
 
-/* From the event's other end. A viewer binds each end to the slice around it. */
+/* For an arrow to hold on to. */
+static void write_anchor(struct chrome *chrome, const char *name, uint32_t tid, uint64_t ns) {
+    begin_slice(chrome, name, tid, ns, 0);
+    sink_write(chrome->sink, "}");
+}
+
+/* From the event's other end to the block that began at `block_ns`, or at 0 to none.
+ *
+ * Perfetto binds an arrow's end to the slice that began last, even if that is over, and turns an
+ * arrow that would point to an earlier slice around. So the ends lie just after their blocks'
+ * begins, and where the blocks began in the wrong order, the arrow goes to an anchor at `ns`. */
 static void write_arrow(struct chrome *chrome, const char *name, const prof_event *event,
-                        uint32_t tid, uint64_t ns) {
+                        uint32_t tid, uint64_t block_ns, uint64_t ns) {
     const prof_detail *detail = event->detail;
+    const uint64_t from_ns =
+        detail->other_site == PROF_NONE ? detail->other_ns : detail->other_block_ns + 1;
+    const bool needs_anchor = !block_ns || block_ns < from_ns;
     if (detail->other_thread == PROF_NONE || !is_shown(chrome, detail->other_thread))
         return;
+    ns = needs_anchor ? max_u64(ns, from_ns) : block_ns + 1;
+    if (needs_anchor)
+        write_anchor(chrome, name, tid, ns);
     chrome->ids++;
-    begin_object(chrome, 's', name, tid_of(chrome, detail->other_thread), detail->other_ns);
+    begin_object(chrome, 's', name, tid_of(chrome, detail->other_thread), from_ns);
     sink_print(chrome->sink, ",\"cat\":\"arrow\",\"id\":%" PRIu64 "}", chrome->ids);
     begin_object(chrome, 'f', name, tid, ns);
     sink_print(chrome->sink, ",\"cat\":\"arrow\",\"id\":%" PRIu64 ",\"bp\":\"e\"}", chrome->ids);
 }
 
-/* Outside any block, an arrow needs something to hold on to. */
-static void write_anchor(struct chrome *chrome, const char *name, const prof_event *event) {
-    if (event->depth)
-        return;
-    begin_slice(chrome, name, tid_of(chrome, event->thread), event->time_ns, 1);
-    end_with_args(chrome, event);
-}
-
 static void write_late_block(struct chrome *chrome, const prof_event *event) {
     const uint32_t tid = FIRST_TRACK_TID + tracks_place(&chrome->tracks, chrome->reader, event);
-    /* A calibration's error may put it a little before its submission, and an arrow cannot point
-     * back. */
-    const uint64_t arrow_ns = max_u64(event->begin_ns, event->detail->other_ns);
     write_block(chrome, event, tid);
-    if (arrow_ns <= event->begin_ns + event->duration_ns)
-        write_arrow(chrome, "\"submit\"", event, tid, arrow_ns);
+    write_arrow(chrome, "\"(submit)\"", event, tid, event->begin_ns, event->detail->other_ns);
 }
 
 static void write_counter(struct chrome *chrome, const prof_event *event) {
@@ -250,17 +254,19 @@ static void write_event(struct chrome *chrome, const prof_event *event) {
         break;
     case PROF_EVENT_LINK_FROM:
     case PROF_EVENT_SIGNAL:
-        write_anchor(chrome, event->kind == PROF_EVENT_SIGNAL ? "\"(signal)\"" : "\"(link)\"",
-                     event);
+        if (event->site == PROF_NONE)
+            write_anchor(chrome, event->kind == PROF_EVENT_SIGNAL ? "\"(signal)\"" : "\"(link)\"",
+                         tid_of(chrome, event->thread), event->time_ns);
         break;
     case PROF_EVENT_LINK_TO:
-        write_anchor(chrome, "\"(link)\"", event);
-        write_arrow(chrome, "\"link\"", event, tid_of(chrome, event->thread), event->time_ns);
+        write_arrow(chrome, "\"(link)\"", event, tid_of(chrome, event->thread), detail->block_ns,
+                    event->time_ns);
         break;
     case PROF_EVENT_WAIT_END:
         write_async(chrome, "wait", "wait for ", event);
-        if (!detail->is_lock && event->depth)
-            write_arrow(chrome, "\"signal\"", event, tid_of(chrome, event->thread), event->time_ns);
+        if (!detail->is_lock)
+            write_arrow(chrome, "\"(woken)\"", event, tid_of(chrome, event->thread),
+                        detail->block_ns, event->time_ns);
         break;
     case PROF_EVENT_LOCK_RELEASE:
         write_async(chrome, "lock", "hold ", event);

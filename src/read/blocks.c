@@ -96,10 +96,8 @@ INTERNAL void blocks_end(struct timeline *timeline, struct lane *lane, prof_caus
         event->self_ns += extra->self_ns;
         extra->detail.waiting_ns = event->duration_ns - running_ns;
     }
-    if (extra->detail.id) {
-        lane->last_job.signal = extra->detail.id;
-        lane->last_job.site = block.site;
-    }
+    if (extra->detail.id)
+        lane->last_job = (struct job_part){extra->detail.id, block.begin_ns, block.site};
     extra->detail.args = extra->args.items;
     extra->detail.arg_count = (uint32_t)extra->args.count;
     event->detail = &extra->detail;

@@ -6,6 +6,7 @@ static void point_to_origin(prof_detail *detail, const struct origin *origin) {
     detail->other_thread = origin->thread;
     detail->other_site = origin->site;
     detail->other_ns = origin->ns;
+    detail->other_block_ns = origin->block_ns;
 }
 
 INTERNAL void links_from(struct timeline *timeline, struct lane *lane, uint64_t id) {
@@ -14,7 +15,8 @@ INTERNAL void links_from(struct timeline *timeline, struct lane *lane, uint64_t 
         id;
     if (link)
         *link =
-            (struct origin){link->entry, lane->ns, 0, lane->index, lane_block_site(lane), false};
+            (struct origin){link->entry,           lane->ns, lane_block_ns(lane), 0, lane->index,
+                            lane_block_site(lane), false};
 }
 
 INTERNAL void links_resolve(struct timeline *timeline, uint64_t id, prof_detail *detail) {
@@ -55,6 +57,7 @@ INTERNAL void links_begin_span(struct timeline *timeline, const struct lane *lan
     const bool is_over = known && known->is_carried && known->ns >= ns;
     struct origin span = {{id, known ? known->entry.stamp : 0, true},
                           ns,
+                          0,
                           timeline->pauses,
                           lane->index,
                           site,
@@ -99,7 +102,7 @@ INTERNAL void links_end_span(struct timeline *timeline, const struct lane *lane,
 INTERNAL void links_carry_ended_span(struct timeline *timeline, uint64_t id, uint64_t ns) {
     struct origin *span = registry_get(&timeline->spans, id, &timeline->outcome);
     if (span && !span->entry.is_live)
-        *span = (struct origin){span->entry, ns, 0, PROF_NONE, PROF_NONE, true};
+        *span = (struct origin){span->entry, ns, 0, 0, PROF_NONE, PROF_NONE, true};
 }
 
 INTERNAL void links_finish_span(struct timeline *timeline, void *item) {

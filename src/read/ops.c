@@ -193,10 +193,10 @@ static bool run_event(struct timeline *timeline, struct lane *lane, const struct
         links_from(timeline, lane, values[0]);
         return true;
     case OP_LINK_TO:
-        links_resolve(
-            timeline, values[0],
-            timeline_add_detailed(timeline, lane, PROF_EVENT_LINK_TO, lane_block_site(lane))
-                .detail);
+        detail =
+            timeline_add_detailed(timeline, lane, PROF_EVENT_LINK_TO, lane_block_site(lane)).detail;
+        detail->block_ns = lane_block_ns(lane);
+        links_resolve(timeline, values[0], detail);
         links_check(timeline, lane, values[0]);
         return true;
     case OP_SPAN_BEGIN:

@@ -74,8 +74,8 @@ struct lane {
     ARRAY(struct lane_block) stack;
     uint64_t activity;
     struct waits waits; /* of what runs */
-    struct {
-        uint64_t signal;
+    struct job_part {
+        uint64_t signal, begin_ns;
         uint32_t site;
     } last_job; /* that has ended */
 
@@ -150,6 +150,10 @@ static inline size_t lane_most_depth(const struct lane *lane) {
 /* The site of the innermost block, or PROF_NONE. */
 static inline uint32_t lane_block_site(const struct lane *lane) {
     return lane->stack.count ? lane->stack.items[lane->stack.count - 1].site : PROF_NONE;
+}
+
+static inline uint64_t lane_block_ns(const struct lane *lane) {
+    return lane->stack.count ? lane->stack.items[lane->stack.count - 1].begin_ns : 0;
 }
 
 #endif

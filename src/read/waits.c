@@ -13,22 +13,24 @@ static void set_other(prof_detail *detail, uint32_t thread, uint32_t site, uint6
 
 /* ---- Signals ---- */
 
-static uint32_t job_of(const struct lane *lane, uint64_t signal) {
+static struct job_part job_of(const struct lane *lane, uint64_t signal) {
     for (size_t depth = lane->stack.count; depth && lane->stack.count - depth < JOB_SEARCH_DEPTH;
          depth--) {
         const struct lane_block *block = &lane->stack.items[depth - 1];
         if (block->extra && block->extra->detail.id == signal)
-            return block->site;
+            return (struct job_part){signal, block->begin_ns, block->site};
     }
-    return lane->last_job.signal == signal ? lane->last_job.site : lane_block_site(lane);
+    return lane->last_job.signal == signal
+               ? lane->last_job
+               : (struct job_part){signal, lane_block_ns(lane), lane_block_site(lane)};
 }
 
 static void fire_signal(struct timeline *timeline, struct lane *lane, uint64_t id) {
     struct signal *signal = registry_get(&timeline->signals, id, &timeline->outcome);
-    const uint32_t site = job_of(lane, id);
-    timeline_add_detailed(timeline, lane, PROF_EVENT_SIGNAL, site).detail->id = id;
+    const struct job_part job = job_of(lane, id);
+    timeline_add_detailed(timeline, lane, PROF_EVENT_SIGNAL, job.site).detail->id = id;
     if (signal)
-        *signal = (struct signal){signal->entry, lane->ns, 0, lane->index, site};
+        *signal = (struct signal){signal->entry, lane->ns, 0, job, lane->index};
     lane->last_job.signal = 0;
 }
 
@@ -41,7 +43,9 @@ static void blame_signal(struct timeline *timeline, const struct lane *lane,
         return;
     if (!signal->woke_ns)
         signal->woke_ns = lane->ns;
-    set_other(detail, signal->thread, signal->site, signal->fired_ns);
+    set_other(detail, signal->thread, signal->job.site, signal->fired_ns);
+    detail->other_block_ns = signal->job.begin_ns;
+    detail->block_ns = lane_block_ns(lane);
 }
 
 /* ---- Locks ---- */

@@ -10,7 +10,8 @@ struct signal {
     struct registered entry;
     uint64_t fired_ns;
     uint64_t woke_ns; /* when the first wait ended after that; 0 if none has */
-    uint32_t thread, site;
+    struct job_part job;
+    uint32_t thread;
 };
 
 struct hold {

@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* Closer points add noise and no drift. */
-#define LEAST_SPACING (4 * MILLISECOND)
+#define LEAST_SPACING (8 * MILLISECOND)
 /* A measured rate is trusted over this long. */
 #define LEAST_BASELINE (100 * MILLISECOND)
 /* A reading that is further than this from what was expected means that the clock was reset or
@@ -59,6 +59,35 @@ static bool is_usable(const prof_gpu_queue *queue) {
     return queue && queue->mask && queue->count <= COUNT_OF(queue->points);
 }
 
+static uint64_t monotonic_of(const prof_gpu_queue *queue, uint64_t ticks) {
+    uint32_t at = queue->count - 1;
+    double offset;
+    while (at && (int64_t)(ticks - queue->points[at].ticks) < 0)
+        at--;
+    offset = (double)(int64_t)(ticks - queue->points[at].ticks);
+    return add_rounded(queue->points[at].ns, offset * (offset < 0 || at + 1 == queue->count
+                                                           ? overall_rate(queue)
+                                                           : rate_between(queue, at, at + 1)));
+}
+
+static void add_point(prof_gpu_queue *queue, uint64_t ticks, uint64_t ns) {
+    if (queue->count == COUNT_OF(queue->points))
+        memmove(&queue->points[1], &queue->points[2], (--queue->count - 1) * sizeof *queue->points);
+    queue->points[queue->count].ticks = queue->latest_ticks = ticks;
+    queue->points[queue->count++].ns = ns;
+}
+
+/* Blocks up to the latest calibration may have been recorded, even if it was too close to become a
+ * point. A new point must not move them against their neighbours, so the line keeps its course up
+ * to there. */
+static void keep_course(prof_gpu_queue *queue, uint64_t next_ticks, uint64_t next_ns) {
+    const uint64_t ticks = queue->latest_ticks;
+    const uint64_t ns = monotonic_of(queue, ticks);
+    if ((int64_t)(ticks - queue->points[queue->count - 1].ticks) > 0 &&
+        (int64_t)(next_ticks - ticks) > 0 && ns + LEAST_SPACING / 16 < next_ns)
+        add_point(queue, ticks, ns);
+}
+
 void prof_gpu_calibrate(prof_gpu_queue *queue, uint64_t ticks, uint64_t now_ns) {
     if (!is_usable(queue)) {
         event_misuse(MISUSE_BAD_VALUE, 0);
@@ -72,26 +101,16 @@ void prof_gpu_calibrate(prof_gpu_queue *queue, uint64_t ticks, uint64_t now_ns) 
         double by_gpu;
         ticks = unwrap(queue, ticks, add_rounded(last_ticks, elapsed / rate));
         by_gpu = (double)(int64_t)(ticks - last_ticks) * rate;
-        if (fabs(by_gpu - elapsed) > MOST_NOISE_NS + MOST_DRIFT * fabs(elapsed))
+        if (fabs(by_gpu - elapsed) > MOST_NOISE_NS + MOST_DRIFT * fabs(elapsed)) {
             queue->count = 0;
-        else if (elapsed < (double)LEAST_SPACING || by_gpu <= 0)
+        } else if (elapsed < (double)LEAST_SPACING || by_gpu <= 0) {
+            queue->latest_ticks = ticks;
             return;
+        } else {
+            keep_course(queue, ticks, now_ns);
+        }
     }
-    if (queue->count == COUNT_OF(queue->points))
-        memmove(&queue->points[1], &queue->points[2], (--queue->count - 1) * sizeof *queue->points);
-    queue->points[queue->count].ticks = ticks;
-    queue->points[queue->count++].ns = now_ns;
-}
-
-static uint64_t monotonic_of(const prof_gpu_queue *queue, uint64_t ticks) {
-    uint32_t at = queue->count - 1;
-    double offset;
-    while (at && (int64_t)(ticks - queue->points[at].ticks) < 0)
-        at--;
-    offset = (double)(int64_t)(ticks - queue->points[at].ticks);
-    return add_rounded(queue->points[at].ns, offset * (offset < 0 || at + 1 == queue->count
-                                                           ? overall_rate(queue)
-                                                           : rate_between(queue, at, at + 1)));
+    add_point(queue, ticks, now_ns);
 }
 
 void prof_gpu_block(const prof_gpu_queue *queue, prof_site_id site, uint64_t begin_ticks,

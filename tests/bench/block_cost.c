@@ -32,26 +32,40 @@ LOOP bare_loop(unsigned count) {
     }
 }
 
-LOOP named_loop(unsigned count) {
-    for (unsigned i = 0; i < count; i++) {
-        PROF_BLOCK_NAMED("sixteen letters.");
+/* A loop around one kind of event, or a few that go together. */
+#define KIND(name, ...)                        \
+    LOOP name(unsigned count) {                \
+        for (unsigned i = 0; i < count; i++) { \
+            __VA_ARGS__;                       \
+        }                                      \
     }
-}
 
-LOOP counter_loop(unsigned count) {
-    for (unsigned i = 0; i < count; i++)
-        PROF_COUNTER("counter", i);
-}
+/* The compiler cannot know its length. */
+static const char *volatile sixteen = "sixteen letters.";
+static prof_fiber fiber;
+static prof_gpu_queue queue;
+static prof_site_id site;
 
-LOOP mark_loop(unsigned count) {
-    for (unsigned i = 0; i < count; i++)
-        PROF_MARK("mark");
-}
-
-LOOP frame_loop(unsigned count) {
-    for (unsigned i = 0; i < count; i++)
-        PROF_FRAME();
-}
+KIND(named_loop, PROF_BLOCK_NAMED(sixteen))
+KIND(category_loop, PROF_BLOCK("category", "on"))
+KIND(off_loop, PROF_BLOCK("off", "off"))
+KIND(site_loop, prof_end(prof_begin(site)))
+KIND(counter_loop, PROF_COUNTER("counter", i))
+KIND(mark_loop, PROF_MARK("mark"))
+KIND(frame_loop, PROF_FRAME())
+KIND(arg_loop, PROF_ARG("integer", i))
+KIND(text_loop, PROF_ARG_TEXT("text", sixteen))
+KIND(color_loop, prof_color(i))
+KIND(message_loop, PROF_MESSAGE(PROF_LOG_INFO, sixteen))
+KIND(link_loop, prof_link_from(i + 1); prof_link_to(i + 1))
+KIND(span_loop, PROF_SPAN_BEGIN("span", i + 1); prof_span_end(i + 1))
+KIND(activity_loop, prof_set_activity(count - 1 - i, 0))
+KIND(job_loop, prof_job(1); prof_signal(1))
+KIND(wait_loop, PROF_WAIT_SIGNAL("wait", 1); prof_wait_end())
+KIND(lock_loop, PROF_WAIT_LOCK("lock", &site); PROF_LOCK_ACQUIRED("lock", &site);
+     prof_lock_released(&site))
+KIND(fiber_loop, prof_fiber_switch(NULL, &fiber); prof_fiber_switch(&fiber, NULL))
+KIND(gpu_loop, prof_gpu_block(&queue, site, i, i + 1, 0, NULL, 0))
 
 static double time_burst(void (*loop)(unsigned)) {
     const uint64_t began = now_ns();
@@ -84,14 +98,50 @@ void measure_bursts(const char *path) {
     start_saving_all(path);
     report_bursts("PROF_BLOCK, burst", scoped_loop);
     report_bursts("PROF_BEGIN and PROF_END, burst", bare_loop);
-    report_bursts("PROF_BLOCK_NAMED, burst", named_loop);
-    report_bursts("PROF_COUNTER, burst", counter_loop);
-    report_bursts("PROF_MARK, burst", mark_loop);
     prof_pause();
     report_bursts("PROF_BLOCK, paused", scoped_loop);
     report_bursts("PROF_BEGIN and PROF_END, paused", bare_loop);
     prof_stop();
-    require_all_saved(path, UINT64_C(3) * ROUNDS * BURST);
+    require_all_saved(path, UINT64_C(2) * ROUNDS * BURST);
+}
+
+void measure_kinds(const char *path) {
+    static const struct {
+        const char *what;
+        void (*loop)(unsigned);
+    } kinds[] = {{"Block with a 16-byte name", named_loop},
+                 {"Block with a category", category_loop},
+                 {"Block whose category is off", off_loop},
+                 {"prof_begin and prof_end", site_loop},
+                 {"Counter", counter_loop},
+                 {"Mark", mark_loop},
+                 {"Frame", frame_loop},
+                 {"Integer argument", arg_loop},
+                 {"16-byte text argument", text_loop},
+                 {"Colour", color_loop},
+                 {"16-byte message", message_loop},
+                 {"Link, both ends", link_loop},
+                 {"Span, both ends", span_loop},
+                 {"Activity", activity_loop},
+                 {"Job and its signal", job_loop},
+                 {"Wait, both ends", wait_loop},
+                 {"Lock: wait, acquire, release", lock_loop},
+                 {"Fiber, there and back", fiber_loop},
+                 {"GPU block", gpu_loop}};
+    site = prof_define("site", NULL, 0, NULL, 0);
+    prof_category_enable("off", false);
+    start_saving_all(path);
+    prof_gpu_queue_init(&queue, "queue", 1, 64);
+    prof_gpu_calibrate(&queue, 0, prof_now());
+    PROF_BEGIN("around");
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        report_bursts(kinds[i].what, kinds[i].loop);
+    PROF_END();
+    prof_mute(true);
+    report_bursts("Block on a muted thread", scoped_loop);
+    prof_mute(false);
+    prof_stop();
+    require_all_saved(path, UINT64_C(3) * ROUNDS * BURST + 1);
 }
 
 void measure_boxed_bursts(const char *path) {

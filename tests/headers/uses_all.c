@@ -70,6 +70,79 @@ static void unbraced(bool condition, const char *only_used_here) {
 #endif
 }
 
+static void details(const char *text) {
+    const uint64_t began = prof_now();
+    PROF_BLOCK("category", "fine");
+    PROF_BLOCK_NAMED_N(text, 2, "fine", 0x123456);
+    PROF_BEGIN_HANDLE(handle, "handle", "fine", 0xffffff);
+    PROF_AT_LEVEL(2, PROF_BLOCK("level"));
+    PROF_MUTE();
+    PROF_ARG("number", began);
+    PROF_ARG_TEXT("text", text);
+    PROF_ARG_TEXT_N("text", text, 1);
+    prof_color(1);
+    PROF_END_HANDLE(handle);
+    if (prof_mute(false))
+        PROF_BLOCK_BETWEEN("late", began, prof_now());
+    else
+        PROF_MARK_FOR(PROF_SCOPE_GLOBAL, "wide", "fine");
+    PROF_MESSAGE(PROF_LOG_DEBUG, text);
+    PROF_MESSAGE_N(PROF_LOG_ERROR, text, 1);
+    PROF_FRAME_OF("tick");
+}
+
+static void jobs(const char *text) {
+    static prof_fiber fiber;
+    static volatile int lock;
+    const uint64_t id = prof_new_id();
+    prof_fiber_switch(&fiber, &fiber);
+    prof_set_activity(id, prof_activity());
+    prof_link_from(id);
+    prof_link_to(id);
+    PROF_SPAN_BEGIN("span", id);
+    PROF_SPAN_BEGIN_NAMED(text, id + 1);
+    prof_span_end(id);
+    prof_job(id);
+    PROF_WAIT_SIGNAL("signal", id);
+    prof_signal(id);
+    prof_wait_end();
+    PROF_WAIT_LOCK("lock", &lock);
+    PROF_LOCK_ACQUIRED("lock", &lock);
+    prof_lock_released(&lock);
+}
+
+static void by_site(const char *text) {
+    static prof_gpu_queue queue;
+    const prof_gpu_stat stat = {"primitives", 1};
+    const prof_site_id site = prof_define(text, text, 1, text, 0);
+    const prof_handle block = prof_begin(site);
+    PROF_SITE(here, "here", "fine");
+    prof_end(prof_begin_named(here, text, PROF_TERMINATED));
+    prof_arg_int(site, -1);
+    prof_arg_uint(site, 1);
+    prof_arg_double(site, 1.5);
+    prof_end(block);
+    prof_counter_int(prof_define_counter(text, "bytes", 0), -1);
+    prof_counter_uint(site, 1);
+    prof_counter_double(site, 1.5);
+    prof_gpu_queue_init(&queue, text, 1, 64);
+    prof_gpu_calibrate(&queue, 0, prof_now());
+    prof_gpu_block(&queue, site, 0, 1, 0, &stat, 1);
+}
+
+static bool engine(const char *text) {
+    prof_recent recent;
+    prof_number value;
+    uint64_t ns;
+    details(text);
+    jobs(text);
+    by_site(text);
+    return !prof_thread_group(text, 1, false) && !prof_metadata(text, text) &&
+           !prof_category_enable(text, true) && !prof_flush() && prof_last_frame("none", &ns) &&
+           prof_last_counter("none", &value) && prof_recent_block("none", &recent) &&
+           !prof_recent_blocks(&recent, 0);
+}
+
 int main(void) {
     static prof_config config;
     const size_t size = sizeof config;
@@ -81,8 +154,8 @@ int main(void) {
     PROF_COUNTER("size", size);
     PROF_COUNTER("small", small);
     PROF_COUNTER("evaluated", evaluate());
-    if (!always_on() || prof_pause() || prof_resume() || prof_dump_to(discard, &config) ||
-        prof_dump("/dev/null"))
+    if (!engine("text") || !always_on() || prof_pause() || prof_resume() ||
+        prof_dump_to(discard, &config) || prof_dump("/dev/null"))
         return 2;
 #ifdef PROF_DISABLE
     return evaluations;

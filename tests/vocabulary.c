@@ -1,0 +1,99 @@
+/* The threads run one after the other. */
+#include "vocabulary.h"
+
+#include <prof/prof.h>
+
+#include <pthread.h>
+
+#define HOSTILE "\"\\\x1b[2J\xff"
+
+static prof_fiber fiber;
+static prof_handle job;
+static int lock;
+
+static void *worker(void *unused) {
+    prof_thread_name("worker");
+    prof_thread_group("jobs", 2, false);
+    {
+        PROF_BLOCK("decode", "assets", 0x3366cc);
+        prof_link_to(1);
+        prof_job(3);
+        PROF_LOCK_ACQUIRED("cache", &lock);
+        prof_span_end(2);
+        prof_lock_released(&lock);
+        prof_signal(3);
+    }
+    prof_fiber_switch(NULL, &fiber);
+    prof_wait_end();
+    PROF_END();
+    prof_end(job);
+    prof_fiber_switch(NULL, NULL);
+    return unused;
+}
+
+static void *hidden_worker(void *unused) {
+    prof_thread_name("audio");
+    prof_thread_group("background", -1, true);
+    PROF_BLOCK("mix");
+    PROF_COUNTER("voices", 3);
+    return unused;
+}
+
+static bool run_thread(void *(*run)(void *)) {
+    pthread_t thread;
+    return pthread_create(&thread, NULL, run, NULL) == 0 && pthread_join(thread, NULL) == 0;
+}
+
+static void begin_fiber(void) {
+    prof_fiber_switch(NULL, &fiber);
+    prof_set_activity(5, 4);
+    job = prof_begin_named(prof_define("job", "script.lua", 7, NULL, 0), "path " HOSTILE,
+                           PROF_TERMINATED);
+    prof_category_enable("off", false);
+    PROF_BEGIN("hidden", "off");
+    PROF_WAIT_SIGNAL("assets", 3);
+    prof_fiber_switch(&fiber, NULL);
+}
+
+/* The second block overlaps the first without nesting. */
+static void record_gpu(void) {
+    prof_gpu_queue queue;
+    PROF_SITE(site, "shadows");
+    prof_gpu_queue_init(&queue, "graphics", 2, 32);
+    prof_gpu_calibrate(&queue, 1000, prof_now());
+    prof_gpu_block(&queue, site, 1000, 1500, 1, &(prof_gpu_stat){"primitives", 12}, 1);
+    prof_gpu_block(&queue, site, 1400, 1700, 0, &(prof_gpu_stat){"primitives", 20}, 1);
+}
+
+int record_vocabulary(void) {
+    const uint64_t began_ns = prof_now();
+    prof_thread_name("main");
+    prof_metadata("build" HOSTILE, "1.2" HOSTILE);
+    PROF_FRAME_OF("tick");
+    {
+        PROF_BLOCK("request");
+        PROF_ARG("signed", -1);
+        PROF_ARG("unsigned", UINT64_MAX);
+        PROF_ARG("color", 0.25);
+        PROF_ARG_TEXT("text" HOSTILE, HOSTILE);
+        prof_color(0xff0000);
+        prof_link_from(1);
+        PROF_SPAN_BEGIN_NAMED("door.png", 2);
+    }
+    begin_fiber();
+    PROF_WAIT_LOCK("cache", &lock);
+    if (!run_thread(worker) || !run_thread(hidden_worker))
+        return 1;
+    PROF_LOCK_ACQUIRED("cache", &lock);
+    prof_lock_released(&lock);
+    record_gpu();
+    PROF_BLOCK_BETWEEN("earlier", began_ns, began_ns + 1234);
+    prof_counter_uint(prof_define_counter("heap", "bytes", 0), 4096);
+    PROF_MARK_FOR(PROF_SCOPE_GLOBAL, "vsync");
+    PROF_MESSAGE(PROF_LOG_WARN, HOSTILE);
+    PROF_FRAME_OF("tick");
+    PROF_MESSAGE(PROF_LOG_INFO, NULL);
+    prof_span_end(2);
+    PROF_SPAN_BEGIN("unfinished", 9);
+    return 0;
+}
