@@ -1,35 +1,7 @@
-/* The functions of prof/sites.h that record, and their checks of what the program passes. */
+/* The functions of prof/sites.h that record. */
 #include "calls.h"
 
 #include "frames.h"
-#include "site.h"
-
-INTERNAL bool call_may_record(prof_site_id site) {
-    if (!event_is_recording() || site == PROF_IMPL_NO_SITE)
-        return false;
-    if (LIKELY(site_is_defined(site)) || site == SITE_OVERFLOW)
-        return true;
-    event_misuse(MISUSE_UNKNOWN_SITE, 0);
-    return false;
-}
-
-INTERNAL bool call_is_off(prof_site_id site) {
-    return is_site(site) && slot_is_off(prof_impl_recorder.definitions->sites[site].slot);
-}
-
-INTERNAL struct text call_text(prof_site_id site, const char *bytes, size_t size) {
-    struct text text = {bytes, size};
-    if (UNLIKELY(!bytes)) {
-        if (size)
-            event_misuse(MISUSE_NULL_TEXT, site);
-        return text_of(size ? NULL_TEXT : "");
-    }
-    if (size == PROF_TERMINATED)
-        text.size = strnlen(bytes, FORMAT_MAX_TEXT + 1);
-    if (UNLIKELY(text.size > FORMAT_MAX_TEXT))
-        event_misuse(MISUSE_LONG_TEXT, site);
-    return text_cut(text, FORMAT_MAX_TEXT);
-}
 
 /* One of the fast path's kinds. */
 HOT_INLINE uint64_t record_plain(uint64_t kind, prof_site_id site, uint64_t value) {
@@ -38,7 +10,7 @@ HOT_INLINE uint64_t record_plain(uint64_t kind, prof_site_id site, uint64_t valu
         return 0;
     if (kind < PROF_IMPL_ARG_INT && is_site(site))
         known.slot = prof_impl_recorder.definitions->sites[site].slot;
-    return prof_impl_event_v1(&known, kind | PROF_IMPL_SWITCHED, value);
+    return prof_impl_event(&known, kind | PROF_IMPL_SWITCHED, value);
 }
 
 /* A block at an unknown site is hidden, so that its arguments go to no other. */
@@ -62,7 +34,7 @@ prof_handle prof_begin_named(prof_site_id site, const char *text, size_t size) {
 
 void prof_end(prof_handle block) {
     if (block.opaque)
-        prof_impl_event_v1(NULL, PROF_IMPL_END_SCOPED, block.opaque);
+        prof_impl_event(NULL, PROF_IMPL_END_SCOPED, block.opaque);
 }
 
 void prof_block_between(prof_site_id site, uint64_t begin_ns, uint64_t end_ns) {

@@ -2,6 +2,7 @@
  * or not the recording runs. In a signal handler that interrupted an event, they stay as they are.
  */
 #include "event.h"
+#include "write.h"
 
 bool prof_mute(bool mute) {
     struct thread *self = thread_self();
@@ -16,15 +17,12 @@ bool prof_mute(bool mute) {
 
 uint64_t prof_set_activity(uint64_t id, uint64_t parent) {
     struct thread *self = thread_self();
-    const uint64_t gate = thread_enter(self);
     const uint64_t was = self->running.activity;
-    event_write(self, gate,
-                &(struct event){.word = long_word(OP_ACTIVITY, 0, 2, 0),
-                                .values = (const uint64_t[]){id, parent}});
-    if (gate != PROF_IMPL_BUSY) {
+    if (event_is_recording())
+        event_long(OP_ACTIVITY, 0, false, (const uint64_t[]){id, parent}, text_of(""));
+    if (LOAD_RELAXED(&self->fast.gate) != PROF_IMPL_BUSY) {
         self->running.activity = id;
         self->running.parent = parent;
-        thread_leave(self);
     }
     return was;
 }
@@ -45,13 +43,27 @@ static prof_fiber next_turn(const struct thread *self, const prof_fiber *to) {
     return next;
 }
 
+static void put_switch(struct thread *self, uint64_t word, const prof_fiber *next) {
+    const uint32_t head = LOAD_RELAXED(self->fast.head);
+    prof_impl_record context[2];
+    put_context(context, next, 0);
+    *record_after_head(self, 1) = context[0];
+    *record_after_head(self, 2) = context[1];
+    os_counter_fence();
+    *record_after_head(self, 0) = (prof_impl_record){os_counter(), word};
+    STORE_RELEASE(self->fast.head, head + 3); /* Pairs with the acquire in ring_look. */
+}
+
 void prof_fiber_switch(prof_fiber *from, const prof_fiber *to) {
     struct thread *self = thread_self();
     const uint64_t gate = thread_enter(self);
     const prof_fiber next = next_turn(self, to);
-    const bool is_finished = !from && self->running.id;
-    event_write(self, gate,
-                &(struct event){.word = RECORD_SWITCH | (uint32_t)is_finished << 8, .to = &next});
+    const uint64_t word = RECORD_SWITCH | (uint32_t)(!from && self->running.id) << 8;
+    const bool is_quick = !next.muted && thread_has_way(self, gate, 3);
+    if (is_quick)
+        put_switch(self, word, &next);
+    else
+        event_write(self, gate, &(struct event){.word = word, .to = &next});
     if (gate == PROF_IMPL_BUSY)
         return;
     if (!self->running.id)
@@ -62,5 +74,8 @@ void prof_fiber_switch(prof_fiber *from, const prof_fiber *to) {
     }
     self->running = next;
     self->unseen = 0;
-    thread_leave(self);
+    if (is_quick)
+        thread_reopen(self, gate);
+    else
+        thread_leave(self);
 }

@@ -8,8 +8,8 @@
 #include "write.h"
 
 /* Copies bytes into a ring, from so many bytes after a position's record on. */
-HOT_INLINE void put_in_ring(const prof_impl_thread *fast, uint32_t position, size_t offset,
-                            const void *data, size_t size) {
+static void put_in_ring(const prof_impl_thread *fast, uint32_t position, size_t offset,
+                        const void *data, size_t size) {
     const size_t ring_size = ((size_t)fast->mask + 1) * sizeof *fast->records;
     const size_t at = ((position + (size_t)1) * sizeof *fast->records + offset) & (ring_size - 1);
     uint8_t *bytes = (uint8_t *)fast->records;
@@ -22,8 +22,8 @@ HOT_INLINE void put_in_ring(const prof_impl_thread *fast, uint32_t position, siz
 }
 
 /* The processor may read its counter early: before the load that saw another thread's hand-over. */
-HOT_INLINE uint64_t put_long(const prof_impl_thread *fast, const struct event *event,
-                             uint64_t (*ticks)(void)) {
+static uint64_t put_long(const prof_impl_thread *fast, const struct event *event,
+                         uint64_t (*ticks)(void)) {
     const uint32_t head = LOAD_RELAXED(fast->head);
     const size_t values = LONG_VALUES(event->word);
     for (size_t i = 0; i < values; i++)
@@ -156,43 +156,62 @@ INTERNAL uint64_t event_record(const struct event *event) {
     return finish_event(self, thread_enter(self), event);
 }
 
-/* The same steps as the inline fast path, and then its cold call. */
-HOT_INLINE uint64_t record_long(const struct event *event) {
-    struct thread *self = thread_self();
-    const uint64_t gate = thread_enter(self);
-    uint64_t handle;
-    if (UNLIKELY(gate != LOAD_RELAXED(&prof_impl_state_v1) || !(gate & STATE_RECORDING) ||
-                 event->is_off ||
-                 self->fast.limit - LOAD_RELAXED(self->fast.head) < record_count(event->word)))
-        return finish_event(self, gate, event);
-    handle = put_long(&self->fast, event, os_counter);
-    SIGNAL_FENCE();
-    STORE_RELAXED(&self->fast.gate, gate);
-    return handle;
+INTERNAL uint64_t event_finish_long(uint64_t gate, uint64_t word, bool is_off,
+                                    const uint64_t *values, const char *text) {
+    return finish_event(
+        thread_self(), gate,
+        &(struct event){.word = word, .values = values, .text = text, .is_off = is_off});
 }
 
-INTERNAL uint64_t event_long(enum op_kind kind, uint32_t site, bool is_off, const uint64_t *values,
-                             struct text text) {
-    return record_long(&(struct event){
-        .word = long_word(kind, site, op_value_count(kind, values, FORMAT_MAX_VALUES), text.size),
-        .values = values,
-        .text = text.bytes,
-        .is_off = is_off});
+INTERNAL void event_misuse(enum misuse misuse, uint32_t site) {
+    event_simple(OP_MISUSE, is_site(site) ? site : 0, misuse);
 }
 
-INTERNAL void event_simple(enum op_kind kind, uint32_t site, uint64_t value) {
-    if (event_is_recording())
-        record_long(&(struct event){.word = long_word(kind, site, op_traits(kind).values != 0, 0),
-                                    .values = &value});
-}
-
-uint64_t prof_impl_cold_v1(prof_impl_site *site, uint64_t kind, uint64_t value, uint64_t gate) {
+static NO_INLINE uint64_t finish_plain(prof_impl_site *site, uint64_t kind, uint64_t value,
+                                       uint64_t gate) {
     struct event event = {.word = RECORD_WITH_KIND(value, kind), .value = value};
-    (void)event_is_recording();
     if (kind != PROF_IMPL_END_SCOPED)
         event.word = kind | (site ? site_tag(site) : 0);
     event.is_off = site && slot_is_off(LOAD_RELAXED(&site->slot));
     return finish_event(thread_self(), gate, &event);
+}
+
+/* Returns whether that was all there was to do for an event that is hidden, or that ends a hidden
+ * block. */
+HOT_INLINE bool hide_quickly(struct thread *self, prof_impl_site *site, uint32_t kind,
+                             uint64_t *word) {
+    uint32_t head;
+    if (site && !thread_is_muted(self) && !slot_is_off(LOAD_RELAXED(&site->slot)))
+        return self->hidden && is_detail(kind);
+    if (kind > PROF_IMPL_NEXT ||
+        (!self->ring && kind == PROF_IMPL_BEGIN_SCOPED && thread_is_muted(self)))
+        return true;
+    if (!self->ring || kind == PROF_IMPL_NEXT)
+        return false;
+    head = LOAD_RELAXED(self->fast.head);
+    if (site && self->hidden < MOST_UNPUBLISHED && self->limit - head > self->hidden)
+        *word = put_hidden(self, kind);
+    else if (site || !write_retract(self, RECORD_WITH_KIND(*word, kind)))
+        return false;
+    self->fast.limit = self->hidden ? head : self->limit;
+    return true;
+}
+
+/* For the compiler this is not cold: every hidden event comes here. */
+static NO_INLINE __attribute__((hot)) uint64_t take_cold_call(prof_impl_site *site, uint64_t kind,
+                                                              uint64_t value, uint64_t gate) {
+    const uint64_t state = LOAD_ACQUIRE(&prof_impl_state_v1); /* Pairs with set_state. */
+    struct thread *self = thread_self();
+    uint64_t word = kind == PROF_IMPL_END_SCOPED ? value : 0;
+    if (gate == PROF_IMPL_BUSY || self->state != state || !(state & STATE_RECORDING) ||
+        !hide_quickly(self, site, (uint32_t)kind, &word))
+        return finish_plain(site, kind, value, gate);
+    thread_reopen(self, gate);
+    return word;
+}
+
+uint64_t prof_impl_cold_v1(prof_impl_site *site, uint64_t kind, uint64_t value, uint64_t gate) {
+    return take_cold_call(site, kind, value, gate);
 }
 
 #undef prof_impl_event

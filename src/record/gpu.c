@@ -3,7 +3,6 @@
  *
  * points[0] is that first one, and the rest are the latest. Their ticks do not wrap. */
 #include "calls.h"
-#include "site.h"
 
 #include <math.h>
 

@@ -9,7 +9,7 @@ uint64_t prof_new_id(void) {
     return FIRST_NEW_ID + FETCH_ADD(&prof_impl_recorder.ids, 1);
 }
 
-static void record_id(enum op_kind kind, uint32_t site, uint64_t id) {
+HOT_INLINE void record_id(enum op_kind kind, uint32_t site, uint64_t id) {
     if (id)
         event_simple(kind, site, id);
     else

@@ -79,7 +79,6 @@ prof_status prof_open_blocks(prof_block_fn visit, void *user) {
     /* After a change of state that the thread has not seen, its blocks are cut. */
     else if (state & STATE_RECORDING && LOAD_RELAXED(&self->ring) && self->state == state)
         status = visit_open_blocks(self, visit, user);
-    SIGNAL_FENCE();
-    STORE_RELAXED(&self->fast.gate, gate);
+    thread_reopen(self, gate);
     return status;
 }

@@ -3,29 +3,22 @@
 
 #include "write.h"
 
-INTERNAL struct thread *thread_self(void) {
+INTERNAL struct thread *thread_address(void) {
     struct thread *self = &prof_impl_thread_v1;
     __asm__ __volatile__("" : "+r"(self)); /* or the compiler would find this function pure */
     return self;
 }
 
-INTERNAL uint64_t thread_enter(struct thread *self) {
-    const uint64_t gate = LOAD_RELAXED(&self->fast.gate);
-    STORE_RELAXED(&self->fast.gate, PROF_IMPL_BUSY);
-    SIGNAL_FENCE();
-    return gate;
-}
-
 INTERNAL void thread_leave(struct thread *self) {
     uint64_t gate = 0;
     if (self->ring) {
-        self->fast.limit = write_limit(self);
+        self->limit = write_limit(self);
+        self->fast.limit = self->hidden ? LOAD_RELAXED(self->fast.head) : self->limit;
         if (self->state & STATE_RECORDING && self->region->clock.is_inline &&
             !thread_is_muted(self))
             gate = self->state;
     }
-    SIGNAL_FENCE();
-    STORE_RELAXED(&self->fast.gate, gate);
+    thread_reopen(self, gate);
 }
 
 /* recorder_stop waits for `joining`. */

@@ -27,6 +27,7 @@ struct thread {
     struct ring *ring;     /* NULL if it has none in that region */
     struct gap gap;
     bool cut_pending, context_pending;
+    uint32_t limit;     /* the fast path's, whenever `hidden` is 0 */
     uint32_t hidden;    /* begins of hidden blocks that are written beyond the head, unpublished */
     uint32_t unseen;    /* open scoped blocks whose begins were dropped */
     prof_fiber running; /* its id is 0 for the thread itself */
@@ -63,11 +64,38 @@ PROF_API extern OS_THREAD_LOCAL struct thread prof_impl_thread_v1;
 extern __attribute__((visibility("hidden"))) struct recorder prof_impl_recorder;
 
 /* Not inlined, so that a caller's fiber cannot keep the address across a change of threads. */
-INTERNAL NO_INLINE struct thread *thread_self(void);
+INTERNAL NO_INLINE struct thread *thread_address(void);
+
+HOT_INLINE struct thread *thread_self(void) {
+#if PROF_IMPL_INLINE_PATH
+    return (struct thread *)(void *)prof_impl_self();
+#else
+    return thread_address();
+#endif
+}
 
 /* Closes the gate and returns what it was. Unless that is PROF_IMPL_BUSY, the caller owns the
  * thread's state until thread_leave. */
-INTERNAL uint64_t thread_enter(struct thread *self);
+HOT_INLINE uint64_t thread_enter(struct thread *self) {
+    const uint64_t gate = LOAD_RELAXED(&self->fast.gate);
+    STORE_RELAXED(&self->fast.gate, PROF_IMPL_BUSY);
+    SIGNAL_FENCE();
+    return gate;
+}
+
+/* Whether so many records may be written as the inline fast path does, by a caller that had this
+ * gate. */
+HOT_INLINE bool thread_has_way(const struct thread *self, uint64_t gate, uint32_t count) {
+    return gate == LOAD_RELAXED(&prof_impl_state_v1) && gate & STATE_RECORDING &&
+           self->fast.limit - LOAD_RELAXED(self->fast.head) >= count;
+}
+
+/* thread_leave, for a caller that has changed nothing that the gate or the limit depends on. */
+HOT_INLINE void thread_reopen(struct thread *self, uint64_t gate) {
+    SIGNAL_FENCE();
+    STORE_RELAXED(&self->fast.gate, gate);
+}
+
 INTERNAL void thread_leave(struct thread *self);
 
 /* The current region with a reference, or NULL. */

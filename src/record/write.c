@@ -3,8 +3,6 @@
 
 /* Events leave this much free, for pauses and for the thread's exit. */
 #define RESERVED_RECORDS 24
-/* So that they leave room even in the smallest ring. */
-#define MOST_UNPUBLISHED 32
 /* Only a safety net: the collector wakes a thread that waits. */
 #define WAIT_SLICE (10 * MILLISECOND)
 
@@ -28,10 +26,6 @@ static bool make_room(struct thread *self, uint32_t needed) {
         os_wait(&self->ring->tail, tail, WAIT_SLICE);
     }
     return true;
-}
-
-static prof_impl_record *record_after_head(const struct thread *self, uint32_t offset) {
-    return &self->fast.records[(head_of(self) + offset) & self->fast.mask];
 }
 
 static void publish_records(struct thread *self, const prof_impl_record *records, uint32_t count) {
@@ -99,30 +93,12 @@ INTERNAL bool write_prepare(struct thread *self, uint32_t count, bool is_note) {
 }
 
 INTERNAL uint64_t write_hidden(struct thread *self, uint32_t kind) {
-    prof_impl_record *record;
     uint32_t tail;
     if ((has_pending(self) || self->hidden == MOST_UNPUBLISHED ||
          room_left(self, &tail) <= self->hidden + RESERVED_RECORDS) &&
         !write_prepare(self, 1, false))
         return 0;
-    record = record_after_head(self, self->hidden);
-    record->word = kind == PROF_IMPL_BEGIN_SCOPED
-                       ? scoped_handle(SITE_HIDDEN, head_of(self) + self->hidden)
-                       : PROF_IMPL_BEGIN | SITE_HIDDEN << 8;
-    self->hidden++;
-    return record->word;
-}
-
-INTERNAL bool write_retract(struct thread *self, uint64_t end_word) {
-    const bool is_bare = RECORD_KIND(end_word) == PROF_IMPL_END;
-    const uint32_t offset = is_bare ? self->hidden - 1 : RECORD_POSITION(end_word) - head_of(self);
-    if (offset >= self->hidden ||
-        record_after_head(self, offset)->word !=
-            (is_bare ? PROF_IMPL_BEGIN | SITE_HIDDEN << 8
-                     : RECORD_WITH_KIND(end_word, PROF_IMPL_BEGIN_SCOPED)))
-        return false;
-    self->hidden = offset;
-    return true;
+    return put_hidden(self, kind);
 }
 
 INTERNAL uint32_t write_limit(struct thread *self) {
@@ -132,7 +108,7 @@ INTERNAL uint32_t write_limit(struct thread *self) {
     const uint32_t used = self->ring->place.capacity - room;
     if (used >= quarter)
         region_wake_collector(self->region);
-    if (has_pending(self) || self->hidden)
+    if (has_pending(self))
         return head_of(self);
     return head_of(self) + (uint32_t)min_u64(minus_u64(room, RESERVED_RECORDS),
                                              used < quarter ? quarter - used : quarter / 2);

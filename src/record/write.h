@@ -5,7 +5,9 @@
 
 #include "thread.h"
 
-#define PENDING_RECORDS 6 /* a cut, a gap and a context */
+#define PENDING_RECORDS 6   /* a cut, a gap and a context */
+#define MOST_UNPUBLISHED 32 /* so that they leave room even in the smallest ring */
+#define HIDDEN_BARE (PROF_IMPL_BEGIN | SITE_HIDDEN << 8)
 
 /* Makes room for so many records, waiting if the recording says so, and writes all that is due
  * before them. False if the ring is too full. A note, unlike an event, may use the reserve. */
@@ -16,8 +18,30 @@ INTERNAL void write_records(struct thread *self, const prof_impl_record *records
 /* Writes the begin of a hidden block, but keeps it from the collector until another event follows.
  * Returns its word, or 0 if the ring is too full. */
 INTERNAL uint64_t write_hidden(struct thread *self, uint32_t kind);
+
+HOT_INLINE prof_impl_record *record_after_head(const struct thread *self, uint32_t offset) {
+    return &self->fast.records[(LOAD_RELAXED(self->fast.head) + offset) & self->fast.mask];
+}
+
+/* write_hidden, where there is room and nothing is due. */
+HOT_INLINE uint64_t put_hidden(struct thread *self, uint32_t kind) {
+    const uint32_t position = LOAD_RELAXED(self->fast.head) + self->hidden;
+    return record_after_head(self, self->hidden++)->word =
+               kind == PROF_IMPL_BEGIN_SCOPED ? scoped_handle(SITE_HIDDEN, position) : HIDDEN_BARE;
+}
+
 /* Takes back the begin of the hidden block that this end belongs to, if it is unpublished. */
-INTERNAL bool write_retract(struct thread *self, uint64_t end_word);
+HOT_INLINE bool write_retract(struct thread *self, uint64_t end_word) {
+    const bool is_bare = RECORD_KIND(end_word) == PROF_IMPL_END;
+    const uint32_t offset =
+        is_bare ? self->hidden - 1 : RECORD_POSITION(end_word) - LOAD_RELAXED(self->fast.head);
+    if (offset >= self->hidden ||
+        record_after_head(self, offset)->word !=
+            (is_bare ? HIDDEN_BARE : RECORD_WITH_KIND(end_word, PROF_IMPL_BEGIN_SCOPED)))
+        return false;
+    self->hidden = offset;
+    return true;
+}
 
 /* The two records that follow a context or a switch. */
 static inline void put_context(prof_impl_record records[2], const prof_fiber *fiber,

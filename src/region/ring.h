@@ -71,11 +71,15 @@ static inline uint64_t long_word(enum op_kind op, uint32_t site, size_t values, 
 #define LONG_VALUES(word) (RECORD_POSITION(word) & 0xffU)
 #define LONG_TEXT_SIZE(word) (RECORD_POSITION(word) >> 8)
 
+static inline uint32_t long_record_count(size_t values, size_t text_size) {
+    return (uint32_t)(1 + (values * 8 + text_size + 15) / 16);
+}
+
 /* How many records an event takes. */
 static inline uint32_t record_count(uint64_t word) {
     const uint32_t kind = RECORD_KIND(word);
     if (kind >= RECORD_LONG)
-        return 1 + (LONG_VALUES(word) * 8 + LONG_TEXT_SIZE(word) + 15) / 16;
+        return long_record_count(LONG_VALUES(word), LONG_TEXT_SIZE(word));
     if (kind >= RECORD_CONTEXT)
         return 3;
     return kind >= PROF_IMPL_INT && kind <= RECORD_GAP ? 2 : 1;
