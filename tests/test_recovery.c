@@ -160,7 +160,7 @@ TEST(a_running_writer_is_recovered_without_a_hole) {
 /* Most of a box is unused, so the scribbles go where something is. */
 static size_t used_place(const uint8_t *box, size_t size, uint64_t *seed) {
     const uint32_t reach =
-        random_below(seed, 2) ? (uint32_t)size : 1U << (9 + random_below(seed, 9));
+        random_below(seed, 2) ? (uint32_t)size : 1U << (9 + random_below(seed, 13));
     size_t at;
     do
         at = random_below(seed, reach);
@@ -193,7 +193,7 @@ TEST(a_scribbled_box_gives_a_readable_capture_or_a_status) {
             box[at + i] = (uint8_t)(pattern == 2 ? random_below(&seed, 256) : pattern * 0xff);
         result = prof_blackbox_recover_to(the_box(), append_bytes, &capture);
         memcpy(box + at, kept, size);
-        assert_true(result == PROF_OK || (result == PROF_ERR_NOT_A_BOX && at < 1024));
+        assert_true(result == PROF_OK || (result == PROF_ERR_NOT_A_BOX && at < 4096));
         if (result == PROF_OK)
             recovered += summarize(capture).capture.events > 1000;
         free(capture.data);

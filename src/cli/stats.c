@@ -5,23 +5,26 @@
 #include "tally_tables.h"
 #include "text.h"
 
-static json_t *block_json(struct block_tally *block) {
-    return needed(
-        json_pack("{so so so so so so so so so so}", "name", json_of_text(block->name), "count",
+static json_t *block_json(const struct tally *tally, struct block_tally *block) {
+    json_t *row = needed(
+        json_pack("{so so so so so so so so}", "name", json_of_text(block->name), "count",
                   json_of_count(block->whole.count), "open", json_of_count(block->open), "total_ns",
                   json_of_count(block->whole.total), "self_ns", json_of_count(block->self_ns),
                   "p50_ns", json_of_count(durations_percentile(&block->whole, 50)), "p99_ns",
                   json_of_count(durations_percentile(&block->whole, 99)), "max_ns",
-                  json_of_count(block->whole.max), "running_ns",
-                  json_of_count(block->whole.total - block->waiting_ns), "waiting_ns",
-                  json_of_count(block->waiting_ns)));
+                  json_of_count(block->whole.max)));
+    if (tally->has_fibers) {
+        json_offer(row, "running_ns", json_of_count(block->whole.total - block->waiting_ns));
+        json_offer(row, "waiting_ns", json_of_count(block->waiting_ns));
+    }
+    return row;
 }
 
 static void print_tree_json(struct document *document, struct tally *tally, enum sort_key key) {
     struct ranked *rows = rank_paths(tally, key);
     document_list(document, "tree");
     for (size_t i = 0; i < tally->paths.count; i++) {
-        json_t *row = block_json(rows[i].block);
+        json_t *row = block_json(tally, rows[i].block);
         need(!json_object_set_new(row, "depth", json_of_count(rows[i].depth)) &&
              !json_object_set_new(
                  row, "parent", rows[i].parent ? json_of_count(rows[i].parent - 1) : json_null()));
@@ -37,7 +40,7 @@ static void print_json(struct tally *tally, enum sort_key key, bool tree) {
     document_list(&document, "blocks");
     for (size_t i = 0; i < tally->names.count; i++)
         if (tally_has_blocks(ranked[i].block))
-            document_row(&document, block_json(ranked[i].block));
+            document_row(&document, block_json(tally, ranked[i].block));
     if (tree)
         print_tree_json(&document, tally, key);
     document_member(&document, "frames",
