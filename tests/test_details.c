@@ -150,6 +150,24 @@ TEST(millions_of_names_keep_the_recorder_and_the_reader_bounded) {
                     "text=entity 000069999");
 }
 
+TEST(the_tree_has_a_limit_on_paths) {
+    json_t *tree;
+    json_int_t blocks = 0;
+    start();
+    for (int i = 0; i < 300 * 300; i++) {
+        char name[16];
+        PROF_BLOCK_NAMED_N(name, (size_t)snprintf(name, sizeof name, "%d", i % 300));
+        PROF_BLOCK_NAMED_N(name, (size_t)snprintf(name, sizeof name, "%d", i / 300));
+    }
+    assert_ok(prof_dump("tree.prof"));
+    tree = json_object_get(shell_json("prof stats --tree --json tree.prof"), "tree");
+    assert_int_equal(json_array_size(tree), 65536 + 300);
+    for (size_t i = 0; i < json_array_size(tree); i++)
+        blocks += integer_at(json_array_get(tree, i), "count");
+    assert_int_equal(blocks, 2 * 300 * 300);
+    assert_int_equal(integer_at(row_named(tree, "(other paths)"), "depth"), 1);
+}
+
 static void keep_name(void *names, const char *name, const char *file, uint32_t line) {
     assert_true(line && *file && append_bytes(names, name, strlen(name)));
 }
@@ -310,6 +328,7 @@ RUN_TESTS(CASE(arguments_and_a_colour_go_to_the_innermost_block),
           CASE(a_site_has_its_category_and_colour), CASE(text_of_any_length_comes_back_whole),
           CASE(misuse_is_counted_and_spoils_nothing), CASE(a_block_keeps_64_arguments),
           CASE(millions_of_names_keep_the_recorder_and_the_reader_bounded),
+          CASE(the_tree_has_a_limit_on_paths),
           CASE(an_open_block_keeps_its_run_time_name_when_the_history_wraps),
           CASE(a_block_after_the_fact_has_the_times_that_were_taken),
           CASE(marks_have_a_scope_and_messages_a_level),

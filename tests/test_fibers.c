@@ -167,6 +167,25 @@ TEST(a_black_box_has_the_running_fiber_and_the_suspended_ones) {
     assert_int_equal(summarize(read_whole_file("death.prof")).ends[PROF_CAUSE_OPEN], 4);
 }
 
+TEST(drops_on_a_fiber_leave_the_threads_blocks_whole) {
+    struct job job = {0};
+    struct summary summary = {0};
+    assert_ok(try_start((prof_config){.ring_bytes = 4096}));
+    {
+        PROF_BLOCK("worker");
+        begin_job(&job);
+        while (!summary.capture.lost) {
+            prof_fiber_switch(NULL, &job.fiber);
+            record_noise(10000);
+            prof_fiber_switch(&job.fiber, NULL);
+            summary = summarize(dump());
+        }
+    }
+    summary = summarize(dump());
+    assert_int_equal(find_event(dump(), PROF_EVENT_END, "worker").event->cause, PROF_CAUSE_NONE);
+    assert_int_equal(summary.kinds[PROF_EVENT_STRAY_END] + summary.ends[PROF_CAUSE_MISSING], 0);
+}
+
 /* ---- At random ---- */
 
 #define FIBERS 6
@@ -288,5 +307,6 @@ RUN_TESTS(CASE(a_fibers_blocks_continue_on_another_thread),
           CASE(a_pause_cuts_only_fibers_that_ran_in_it),
           CASE(a_fiber_from_before_the_capture_is_no_mistake),
           CASE(a_black_box_has_the_running_fiber_and_the_suspended_ones),
+          CASE(drops_on_a_fiber_leave_the_threads_blocks_whole),
           CASE(in_any_order_of_switches_each_block_gets_its_own_end),
           CASE(drops_and_pauses_never_give_a_block_the_end_of_another))

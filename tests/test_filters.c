@@ -137,6 +137,24 @@ TEST(what_follows_from_a_muted_event_is_no_misuse) {
     assert_string_equal(transcript(dump()), "spanned::open");
 }
 
+TEST(what_began_before_the_muting_still_ends) {
+    start_with_all_on();
+    PROF_SPAN_BEGIN("span", 1);
+    PROF_LOCK_ACQUIRED("lock", "address");
+    PROF_WAIT_SIGNAL("wait", 1);
+    {
+        PROF_MUTE();
+        PROF_WAIT_LOCK("muted", "other");
+        PROF_LOCK_ACQUIRED("muted", "other");
+        prof_lock_released("other");
+        prof_wait_end();
+        prof_lock_released("address");
+        prof_span_end(1);
+    }
+    assert_string_equal(transcript(dump()),
+                        "span:span lock:lock wait:wait woke:wait unlock:lock spanned:span");
+}
+
 static int evaluations;
 
 TEST(a_level_removes_fine_macros) {
@@ -159,17 +177,16 @@ struct model {
     FILE *expected;
 };
 
+/* NOLINTBEGIN(misc-no-recursion) */
 static void nest_at_random(struct model *model, int depth, bool parent_is_shown);
 
-static void run_inside(struct model *model, int depth,
-                       bool is_shown) { /* NOLINT(misc-no-recursion) */
+static void run_inside(struct model *model, int depth, bool is_shown) {
     (void)fputs(is_shown ? " b{" : "", model->expected);
     nest_at_random(model, depth + 1, is_shown);
     (void)fputs(is_shown ? " }" : "", model->expected);
 }
 
-static void nest_at_random(struct model *model, int depth,
-                           bool parent_is_shown) { /* NOLINT(misc-no-recursion) */
+static void nest_at_random(struct model *model, int depth, bool parent_is_shown) {
     while (model->left-- > 0 && (!depth || random_below(&model->seed, depth < 45 ? 8 : 1))) {
         const uint32_t choice = random_below(&model->seed, 7);
         const bool is_shown = !model->is_muted && (choice == 3 || !model->is_off);
@@ -198,6 +215,7 @@ static void nest_at_random(struct model *model, int depth,
         }
     }
 }
+/* NOLINTEND(misc-no-recursion) */
 
 TEST(any_nesting_of_shown_and_hidden_blocks_reads_as_the_model_says) {
     for (uint64_t seed = 0; seed < scaled(30, 300); seed++) {
@@ -237,6 +255,7 @@ RUN_TESTS(CASE(a_block_that_is_off_takes_its_end_and_arguments_with_it),
           CASE(a_block_that_has_begun_ends_as_it_began), CASE(a_file_has_a_default_category),
           CASE(a_list_of_categories_is_read_as_people_type_it),
           CASE(muting_is_for_one_thread_or_scope_and_is_restored),
-          CASE(what_follows_from_a_muted_event_is_no_misuse), CASE(a_level_removes_fine_macros),
+          CASE(what_follows_from_a_muted_event_is_no_misuse),
+          CASE(what_began_before_the_muting_still_ends), CASE(a_level_removes_fine_macros),
           CASE(any_nesting_of_shown_and_hidden_blocks_reads_as_the_model_says),
           CASE(categories_past_the_limit_follow_the_star))

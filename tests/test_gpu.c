@@ -72,18 +72,23 @@ TEST(late_timestamps_follow_drift_and_wrap_around) {
     }
 }
 
-TEST(a_clock_that_is_reset_is_calibrated_anew) {
-    const uint64_t now = start_at_origin();
-    const struct fake_gpu before = {1, now, 900 * MS * 1000, UINT64_MAX};
-    const struct fake_gpu after = {1, now, 0, UINT64_MAX};
-    prof_gpu_queue queue;
-    assert_ok(prof_gpu_queue_init(&queue, "graphics", 1, 64));
-    for (uint64_t ns = now; ns < now + 400 * MS; ns += 20 * MS) {
-        const struct fake_gpu *gpu = ns < now + 200 * MS ? &before : &after;
-        prof_gpu_calibrate(&queue, ticks_at(gpu, ns), ns);
-        record_at(&queue, gpu, ns);
+TEST(a_clock_that_jumps_is_calibrated_anew_with_blocks_under_way) {
+    static const uint64_t origins[] = {0, 900200 * MS, 899800 * MS};
+    for (size_t i = 0; i < LENGTH(origins); i++) {
+        const uint64_t now = start_at_origin();
+        const struct fake_gpu gpus[] = {{1, now, 900000 * MS, UINT64_MAX},
+                                        {1, now, origins[i], UINT64_MAX}};
+        prof_gpu_queue queue;
+        assert_ok(prof_gpu_queue_init(&queue, "graphics", 1, 64));
+        for (uint64_t frame = 0; frame < 23; frame++) {
+            prof_gpu_calibrate(&queue, ticks_at(&gpus[frame >= 10], now + frame * 20 * MS),
+                               now + frame * 20 * MS);
+            if (frame >= 3)
+                record_at(&queue, &gpus[frame >= 13], now + (frame - 3) * 20 * MS);
+        }
+        assert_int_equal(check_times(1), 20);
+        prof_stop();
     }
-    assert_int_equal(check_times(1), 20);
 }
 
 TEST(noisy_calibrations_do_not_move_what_has_been_recorded) {
@@ -150,6 +155,6 @@ TEST(misuse_of_a_queue_is_counted) {
 }
 
 RUN_TESTS(CASE(late_timestamps_follow_drift_and_wrap_around),
-          CASE(a_clock_that_is_reset_is_calibrated_anew),
+          CASE(a_clock_that_jumps_is_calibrated_anew_with_blocks_under_way),
           CASE(noisy_calibrations_do_not_move_what_has_been_recorded),
           CASE(a_block_has_its_statistics_and_its_submitter), CASE(misuse_of_a_queue_is_counted))

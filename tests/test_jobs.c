@@ -72,7 +72,7 @@ TEST(an_activity_labels_all_that_the_thread_does) {
     { PROF_BLOCK("set before the start"); }
     assert_int_equal(prof_set_activity(8, 7), 7);
     capture = dump();
-    assert_string_equal(transcript(capture), "set before the start{ } activity:8<7");
+    assert_string_equal(transcript(capture), "^activity:7<0 set before the start{ } activity:8<7");
     assert_int_equal(find_event(capture, PROF_EVENT_END, "set before the start").event->activity,
                      7);
     record_noise(50000);
@@ -84,6 +84,7 @@ TEST(an_activity_labels_all_that_the_thread_does) {
     prof_set_activity(0, 0);
     PROF_MARK("none");
     capture = dump();
+    assert_contains(transcript(capture), "^activity:8<7");
     assert_int_equal(find_event(capture, PROF_EVENT_MARK, "after the wrap").event->activity, 8);
     assert_int_equal(find_event(capture, PROF_EVENT_MARK, "after the pause").event->activity, 9);
     assert_int_equal(find_event(capture, PROF_EVENT_MARK, "none").event->activity, 0);
@@ -256,6 +257,86 @@ TEST(what_is_under_way_outlasts_the_history) {
     assert_string_equal(string_at(row_named(under_way, "waiter"), "holder_block"), "stuck");
 }
 
+static void *read_briefly(void *lock) {
+    PROF_LOCK_ACQUIRED("brief", lock);
+    prof_lock_released(lock);
+    return NULL;
+}
+
+static void *post(void *semaphore) {
+    prof_lock_released(semaphore);
+    return NULL;
+}
+
+TEST(recursive_and_shared_holds_and_nested_waits_outlast_the_history) {
+    static int locks[4];
+    json_t *under_way;
+    assert_ok(try_start((prof_config){.history_bytes = 65536, .overflow = PROF_OVERFLOW_WAIT}));
+    PROF_LOCK_ACQUIRED("recursive", &locks[0]);
+    PROF_LOCK_ACQUIRED("recursive", &locks[0]);
+    prof_lock_released(&locks[0]);
+    PROF_LOCK_ACQUIRED("shared", &locks[1]);
+    on_another_thread(read_briefly, &locks[1]);
+    PROF_LOCK_ACQUIRED("semaphore", &locks[2]);
+    on_another_thread(post, &locks[2]);
+    PROF_WAIT_SIGNAL("outer", 1);
+    PROF_WAIT_SIGNAL("inner", 2);
+    read_briefly(&locks[3]);
+    assert_ok(prof_flush());
+    record_noise(50000);
+    prof_wait_end();
+    under_way = json_object_get(
+        (prof_dump("wrapped.prof"), shell_json("prof info --json wrapped.prof")), "under_way");
+    assert_int_equal(json_array_size(under_way), 3);
+    assert_int_equal(integer_at(row_named(under_way, "recursive"), "count") +
+                         integer_at(row_named(under_way, "shared"), "count") +
+                         integer_at(row_named(under_way, "outer"), "count"),
+                     3);
+}
+
+static void wait_inside_waits(int depth) {
+    for (int i = 1; i <= depth; i++)
+        PROF_WAIT_SIGNAL("nested", (uint64_t)i);
+    for (int i = 1; i <= depth; i++)
+        prof_wait_end();
+}
+
+TEST(waits_nest) {
+    start();
+    wait_inside_waits(2);
+    assert_string_equal(transcript(dump()), "wait:nested wait:nested woke:nested woke:nested");
+    wait_inside_waits(20);
+    assert_int_equal(summarize(dump()).capture.misuses, 0);
+}
+
+TEST(a_wait_counts_even_if_its_holder_was_not_recorded) {
+    json_t *lock;
+    start();
+    PROF_WAIT_LOCK("lock", &mutex);
+    record_noise(100);
+    PROF_LOCK_ACQUIRED("lock", &mutex);
+    assert_ok(prof_dump("lock.prof"));
+    lock = row_named(json_object_get(shell_json("prof stats --json lock.prof"), "locks"), "lock");
+    assert_int_equal(integer_at(lock, "contended"), 0);
+    assert_int_equal(integer_at(lock, "wait_ns"),
+                     find_event(dump(), PROF_EVENT_WAIT_END, "lock").event->duration_ns);
+}
+
+TEST(certain_misuse_is_counted_after_a_wrap_or_a_pause) {
+    assert_ok(try_start((prof_config){.history_bytes = 65536, .overflow = PROF_OVERFLOW_WAIT}));
+    record_noise(50000);
+    PROF_ARG("outside", 1);
+    prof_wait_end();
+    prof_pause();
+    prof_resume();
+    PROF_SPAN_BEGIN("twice", 1);
+    prof_span_end(1);
+    prof_span_end(1);
+    read_briefly(&mutex);
+    prof_lock_released(&mutex);
+    assert_int_equal(summarize(dump()).capture.misuses, 4);
+}
+
 TEST(the_reader_forgets_old_ids_and_keeps_open_spans) {
     start();
     PROF_SPAN_BEGIN("long", 1);
@@ -279,4 +360,7 @@ RUN_TESTS(CASE(links_and_spans_cross_threads), CASE(misuse_of_ids_is_counted),
           CASE(the_holds_of_a_real_mutex_never_overlap),
           CASE(recursive_shared_and_failed_locks_pair),
           CASE(what_is_under_way_outlasts_the_history),
+          CASE(recursive_and_shared_holds_and_nested_waits_outlast_the_history), CASE(waits_nest),
+          CASE(a_wait_counts_even_if_its_holder_was_not_recorded),
+          CASE(certain_misuse_is_counted_after_a_wrap_or_a_pause),
           CASE(the_reader_forgets_old_ids_and_keeps_open_spans))

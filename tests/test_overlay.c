@@ -95,6 +95,22 @@ TEST(recent_blocks_are_those_of_the_latest_window) {
     assert_int_equal(prof_recent_block("leaf", &recent), PROF_ERR_NOT_FOUND);
 }
 
+TEST(run_time_names_crowd_nothing_out) {
+    prof_recent recent;
+    assert_ok(try_start((prof_config){.interval_ns = 60000000000, .overflow = PROF_OVERFLOW_WAIT}));
+    prof_recent_blocks(NULL, 0);
+    for (int window = 0; window < 3; window++) {
+        for (int i = 0; i < 5000; i++) {
+            PROF_BLOCK_NAMED(formatted("%d %d", window, i));
+        }
+        { PROF_BLOCK("plain"); }
+        assert_ok(prof_flush());
+        assert_ok(prof_recent_block("plain", &recent));
+        assert_int_equal(recent.count, 1);
+        assert_ok(prof_recent_block(formatted("%d 7", window), &recent));
+    }
+}
+
 static void *read_all_the_time(void *done) {
     while (!__atomic_load_n((bool *)done, __ATOMIC_RELAXED)) {
         prof_recent recent;
@@ -124,4 +140,5 @@ RUN_TESTS(CASE(nothing_is_found_before_there_is_something),
           CASE(the_last_frame_is_the_last_whole_one_of_its_series),
           CASE(a_counter_has_its_latest_value_from_any_site),
           CASE(recent_blocks_are_those_of_the_latest_window),
+          CASE(run_time_names_crowd_nothing_out),
           CASE(a_figure_is_whole_while_the_recording_starts_and_stops))

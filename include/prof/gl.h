@@ -57,7 +57,7 @@ static inline void prof_gl_free(prof_gl *prof_self) {
 
 static inline void prof_gl_begin(prof_gl *prof_self, prof_site_id prof_at, bool prof_counted) {
     const uint32_t prof_slot = prof_impl_queries_begin(&prof_self->all, prof_at, prof_counted);
-    if (!PROF_IMPL_GPU_IS_ON || prof_slot == PROF_IMPL_NO_SLOT)
+    if (prof_slot == PROF_IMPL_NO_SLOT || !PROF_IMPL_GPU_IS_ON)
         return;
     glQueryCounter(prof_self->queries[prof_slot][0], GL_TIMESTAMP);
     if (prof_self->all.slots[prof_slot].is_counted)
@@ -66,7 +66,7 @@ static inline void prof_gl_begin(prof_gl *prof_self, prof_site_id prof_at, bool 
 
 static inline void prof_gl_end(prof_gl *prof_self) {
     const uint32_t prof_slot = prof_impl_queries_end(&prof_self->all);
-    if (!PROF_IMPL_GPU_IS_ON || prof_slot == PROF_IMPL_NO_SLOT)
+    if (prof_slot == PROF_IMPL_NO_SLOT || !PROF_IMPL_GPU_IS_ON)
         return;
     if (prof_self->all.slots[prof_slot].is_counted)
         glEndQuery(GL_PRIMITIVES_GENERATED);

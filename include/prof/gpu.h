@@ -15,7 +15,7 @@ typedef struct prof_gpu_queue {
     uint32_t count;
     struct {
         uint64_t ticks, ns;
-    } points[33];
+    } points[33], before_jump;
 } prof_gpu_queue;
 
 /* Something that the GPU counted in a block, such as "primitives". */

@@ -25,10 +25,12 @@
 #define PROF_WAIT_LOCK(name, lock) PROF_IMPL_CALL(name, prof_wait_lock, lock)
 #define PROF_LOCK_ACQUIRED(name, lock) PROF_IMPL_CALL(name, prof_lock_acquired, lock)
 
-/* What is kept of a fiber while it does not run. All zero is a new one. The members are private. */
+/* What is kept of a fiber while it does not run. All zero is a new one, so zero it again for each
+ * new job. The members are private. */
 typedef struct prof_fiber {
     uint64_t id, activity, parent;
-    uint32_t turn, muted;
+    uint32_t turn, muted, unseen;
+    uint16_t muted_waits, muted_holds;
 } prof_fiber;
 
 #ifdef __cplusplus

@@ -1,6 +1,6 @@
 /* Part of prof.h: figures from the running recording, for an engine's own overlay. Except for
- * prof_flush, these calls take no lock and never wait. They give PROF_ERR_NOT_FOUND, and zeros,
- * while there is no such figure. */
+ * prof_flush, these calls take no lock and never wait. Without a figure they give zeros, and
+ * PROF_ERR_NOT_FOUND or PROF_ERR_NOT_STARTED. */
 #ifndef PROF_OVERLAY_H
 #define PROF_OVERLAY_H
 

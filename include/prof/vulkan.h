@@ -143,7 +143,7 @@ static inline void prof_vulkan_begin(prof_vulkan *prof_self, VkCommandBuffer pro
                                      prof_site_id prof_at, bool prof_counted) {
     const uint32_t prof_slot =
         prof_impl_queries_begin(&prof_self->all, prof_at, prof_counted && prof_self->stat_count);
-    if (!PROF_IMPL_GPU_IS_ON || prof_slot == PROF_IMPL_NO_SLOT)
+    if (prof_slot == PROF_IMPL_NO_SLOT || !PROF_IMPL_GPU_IS_ON)
         return;
     vkCmdWriteTimestamp(prof_commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, prof_self->timestamps,
                         2 * prof_slot);
@@ -153,7 +153,7 @@ static inline void prof_vulkan_begin(prof_vulkan *prof_self, VkCommandBuffer pro
 
 static inline void prof_vulkan_end(prof_vulkan *prof_self, VkCommandBuffer prof_commands) {
     const uint32_t prof_slot = prof_impl_queries_end(&prof_self->all);
-    if (!PROF_IMPL_GPU_IS_ON || prof_slot == PROF_IMPL_NO_SLOT)
+    if (prof_slot == PROF_IMPL_NO_SLOT || !PROF_IMPL_GPU_IS_ON)
         return;
     if (prof_self->all.slots[prof_slot].is_counted)
         vkCmdEndQuery(prof_commands, prof_self->statistics, prof_slot);

@@ -38,7 +38,7 @@ static void timed_row(struct sheet *sheet, struct group *group) {
 static void lock_row(struct sheet *sheet, struct group *group) {
     SHEET_ROW(sheet, TEXT_CELL("name", "Lock", group->names[0]),
               COUNT_CELL("count", "Acquired", group->count),
-              COUNT_CELL("contended", "Contended", group->times.count),
+              COUNT_CELL("contended", "Contended", group->contended),
               TIME_CELL("wait_ns", "Waited", group->times.total),
               TIME_CELL("p99_wait_ns", "p99 wait", durations_percentile(&group->times, 99)),
               TIME_CELL("max_wait_ns", "Max wait", group->times.max),

@@ -94,9 +94,11 @@ static void add_wait(struct groups *groups, const prof_reader *reader, const pro
     const prof_detail *detail = event->detail;
     const char *name = name_at(reader, event->site);
     const bool has_cause = detail->other_thread != PROF_NONE;
-    if (!detail->is_lock || has_cause || event->cause != PROF_CAUSE_NONE)
-        add_times(group_of(groups, detail->is_lock ? GROUP_LOCK : GROUP_WAIT, name, NULL, NULL),
-                  event);
+    struct group *group =
+        group_of(groups, detail->is_lock ? GROUP_LOCK : GROUP_WAIT, name, NULL, NULL);
+    add_times(group, event);
+    if (group)
+        group->contended += has_cause && event->cause == PROF_CAUSE_NONE;
     if (has_cause && event->cause == PROF_CAUSE_NONE)
         add_times(group_of(groups, GROUP_CAUSE, name, name_at(reader, detail->other_site),
                            detail->is_lock ? "lock" : "signal"),
@@ -141,6 +143,7 @@ void groups_add(struct groups *groups, const prof_reader *reader, const prof_eve
         group->count++;
         break;
     case PROF_EVENT_ACTIVITY:
+    case PROF_EVENT_FIBER_SWITCH:
         group = event->activity ? activity_of(groups, event->activity) : NULL;
         if (group && group->id && event->detail->parent)
             group->parent = event->detail->parent;

@@ -24,11 +24,11 @@ struct group {
     enum group_kind kind;
     const char *names[3];   /* the reader's, or NULL */
     uint64_t id, parent;    /* of an activity; 0 for all past the limit */
-    struct durations times; /* the whole ones; of a lock, the waits that had a holder */
+    struct durations times; /* the whole ones; of a lock, its waits */
     uint64_t self_ns;
     uint64_t open;  /* those that are not whole */
     uint64_t count; /* acquires, arguments, messages, or an activity's blocks */
-    uint64_t held_ns, max_held_ns;
+    uint64_t contended, held_ns, max_held_ns;
     struct range values;
 };
 

@@ -1,6 +1,10 @@
 /* Adds up events. */
 #include "tally.h"
 
+/* Past this many, all that is new inside a path is one more. */
+#define MOST_PATHS 65536
+static const char other_paths[] = "(other paths)";
+
 static NO_INLINE uint32_t find_name(struct tally *tally, const prof_reader *reader, uint32_t site) {
     const struct name_tally fresh = {.block.name = prof_reader_site(reader, site)->name};
     uint64_t key = hash_bytes(fresh.block.name, strlen(fresh.block.name));
@@ -36,15 +40,30 @@ static inline void add_block(struct block_tally *block, const prof_event *end) {
     block->waiting_ns += end->detail->waiting_ns;
 }
 
+static NO_INLINE uint32_t add_path(struct tally *tally, uint64_t key, uint32_t parent,
+                                   const char *name) {
+    const struct path_tally fresh = {.block.name = name, .parent = parent};
+    uint32_t found;
+    if (tally->paths.count >= MOST_PATHS) {
+        if (parent && tally->paths.items[parent - 1].block.name == other_paths)
+            return parent;
+        key |= UINT32_MAX;
+        found = map_get(&tally->path_by_parent_and_name, key);
+        if (found)
+            return found;
+    }
+    need(ARRAY_PUSH(tally->paths, fresh) &&
+         map_add(&tally->path_by_parent_and_name, key, (uint32_t)tally->paths.count));
+    if (tally->paths.count > MOST_PATHS)
+        tally->paths.items[tally->paths.count - 1].block.name = other_paths;
+    return (uint32_t)tally->paths.count;
+}
+
 /* Returns its index + 1. */
 static uint32_t path_of(struct tally *tally, uint32_t parent, const struct name_tally *name) {
-    const struct path_tally fresh = {.block.name = name->block.name, .parent = parent};
     const uint64_t key = (uint64_t)parent << 32 | (uint32_t)(name - tally->names.items);
     const uint32_t found = map_get(&tally->path_by_parent_and_name, key);
-    if (!found)
-        need(ARRAY_PUSH(tally->paths, fresh) &&
-             map_add(&tally->path_by_parent_and_name, key, (uint32_t)tally->paths.count));
-    return found ? found : (uint32_t)tally->paths.count;
+    return found ? found : add_path(tally, key, parent, name->block.name);
 }
 
 static void enter_path(struct tally *tally, const struct name_tally *name,
@@ -97,10 +116,9 @@ static void add_other(struct tally *tally, const prof_reader *reader, const prof
         tally->broken_frames += event->cause != PROF_CAUSE_OPEN;
     else if (event->kind == PROF_EVENT_LATE_BLOCK && event->detail->queue == PROF_NONE)
         add_late_block(tally, name_of(tally, reader, event->site), event, with_paths);
-    else if (event->kind == PROF_EVENT_FIBER_SWITCH)
-        tally->has_fibers = true;
     else
         groups_add(&tally->groups, reader, event);
+    tally->has_fibers |= event->kind == PROF_EVENT_FIBER_SWITCH;
 }
 
 void tally_read(struct tally *tally, prof_reader *reader, bool with_paths) {

@@ -23,6 +23,7 @@
 #define FORMAT_MAX_TABLE 4096
 #define FORMAT_MAX_TEXT 2048 /* of an event */
 #define FORMAT_MAX_STATS 8
+#define FORMAT_MAX_WAITS 8 /* that are followed inside each other */
 
 enum chunk_kind {
     CHUNK_INFO = 1,

@@ -211,6 +211,6 @@ INTERNAL void blocks_add_detail(struct timeline *timeline, struct lane *lane,
     } else {
         add_arg(timeline, lane, extra, op, payload);
     }
-    if (!has_block && !timeline_is_partial(timeline))
+    if (!has_block && !timeline_may_lack_begin(timeline, lane))
         timeline_misuse(timeline, lane, PROF_MISUSE_NO_BLOCK, op->site, 0);
 }

@@ -45,6 +45,13 @@ static void enter_fiber(struct timeline *timeline, struct lane *lane, struct fib
     lane->own = lane->stack.count;
 }
 
+static prof_cause cause_of_missing_turn(const struct timeline *timeline) {
+    if (timeline->chunks_missing || timeline->outcome.capture.damaged_parts)
+        return PROF_CAUSE_MISSING;
+    return timeline->outcome.capture.lost || timeline->has_lost ? PROF_CAUSE_RING_FULL
+                                                                : PROF_CAUSE_MISSING;
+}
+
 static void resume(struct timeline *timeline, struct lane *lane, uint64_t id, uint64_t turn,
                    bool is_seen) {
     struct fiber *fiber = registry_find(&timeline->fibers, id);
@@ -54,7 +61,7 @@ static void resume(struct timeline *timeline, struct lane *lane, uint64_t id, ui
     if (before.turn && before.pauses != timeline->pauses && (!is_seen || before.turn + 1 != turn))
         give_up_running(timeline, lane, PROF_CAUSE_CUT, before.suspended_ns);
     else if (before.turn && (!is_seen || before.turn + 1 != turn))
-        give_up_running(timeline, lane, PROF_CAUSE_MISSING, before.suspended_ns);
+        give_up_running(timeline, lane, cause_of_missing_turn(timeline), before.suspended_ns);
 }
 
 INTERNAL void fibers_assume(struct timeline *timeline, struct lane *lane, uint64_t fiber,
@@ -87,12 +94,13 @@ static void suspend(struct timeline *timeline, struct lane *lane) {
                               : NULL;
     /* One that is live has run elsewhere meanwhile: a turn is missing. */
     if (!fiber || fiber->entry.is_live || !ARRAY_RESERVE(fiber->blocks, count)) {
-        fibers_give_up(timeline, lane, fiber ? PROF_CAUSE_MISSING : PROF_CAUSE_LIMIT, lane->ns);
+        fibers_give_up(timeline, lane, fiber ? cause_of_missing_turn(timeline) : PROF_CAUSE_LIMIT,
+                       lane->ns);
         return;
     }
     while (lane->stack.count > lane->base)
         fiber->blocks.items[fiber->blocks.count++] = blocks_suspend(timeline, lane);
-    fiber->entry.is_live = count || lane->veils || lane->waits.lock.id || lane->waits.signal.id;
+    fiber->entry.is_live = count || lane->veils || lane->waits.count;
     fiber->turn = lane->turn;
     fiber->suspended_ns = lane->ns;
     fiber->pauses = timeline->pauses;

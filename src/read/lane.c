@@ -42,7 +42,8 @@ static bool match_open_blocks(struct timeline *timeline, struct lane *lane, bool
     size_t depth = 0;
     if (after_gap || header->fiber != lane->fiber || header->turn != lane->turn)
         fibers_give_up(timeline, lane, PROF_CAUSE_MISSING, lane->alive_ns);
-    lane->activity = header->activity;
+    ops_carry_activity(timeline, lane, header->activity, header->parent);
+    lane->has_lost |= header->lost_before != 0;
     for (size_t listed = 0;; listed++, depth++) {
         struct cursor fields;
         struct text name;
@@ -219,6 +220,7 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
     struct lane_block *const stack = lane->stack.items;
     const size_t room = (size_t)min_u64(lane->stack.capacity, lane_most_depth(lane));
     const struct run run = run_of(lane);
+    const size_t floor = lane->own;
     size_t depth = lane->stack.count;
     uint64_t ticks = lane->ticks;
     uint64_t ns = lane->ns;
@@ -232,7 +234,7 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
             index < lane->table.count ? lane->table.items[index].kind : OP_KIND_COUNT;
         uint32_t site;
         if (UNLIKELY(ops.overrun || gaps.overrun || kind > OP_LEAF || at > limit ||
-                     (kind == OP_END ? !depth || stack[depth - 1].extra : depth >= room))) {
+                     (kind == OP_END ? depth <= floor || stack[depth - 1].extra : depth >= room))) {
             ops.at = op_at;
             gaps.at = gap_at;
             break;
@@ -312,8 +314,8 @@ static enum step step(struct timeline *timeline, struct lane *lane, uint64_t lim
     lane->next_ticks += op->kind < OP_KIND_COUNT && op_has((enum op_kind)op->kind, TRAIT_RECEIVES);
     if (lane->next_ticks > (op->kind > OP_LEAF ? limit : block_limit))
         return STEP_MUST_WAIT;
-    if (op->kind <= OP_LEAF &&
-        (op->kind == OP_END ? !lane->stack.count : lane->stack.count >= lane_most_depth(lane)))
+    if (op->kind <= OP_LEAF && (op->kind == OP_END ? lane->stack.count <= lane->own
+                                                   : lane->stack.count >= lane_most_depth(lane)))
         return STEP_MALFORMED;
     if (op->kind > OP_LEAF ||
         (op->kind == OP_END && lane->stack.items[lane->stack.count - 1].extra)) {

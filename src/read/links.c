@@ -48,6 +48,14 @@ static void close_span(struct timeline *timeline, const struct lane *lane, struc
     point_to_origin(added.detail, span);
     span->entry.is_live = span->is_carried = false;
     span->ns = added.event->time_ns;
+    span->pauses = timeline->pauses;
+}
+
+/* Whether no op on the span can be missing since its latest. */
+static bool is_certain(const struct timeline *timeline, const struct lane *lane,
+                       const struct origin *span) {
+    return span->pauses == timeline->pauses && !timeline_has_holes(timeline) &&
+           lane->ticks < timeline->settled;
 }
 
 INTERNAL void links_begin_span(struct timeline *timeline, const struct lane *lane, uint64_t id,
@@ -65,7 +73,7 @@ INTERNAL void links_begin_span(struct timeline *timeline, const struct lane *lan
     struct detailed added;
     bool is_other;
     if (known && known->entry.is_live && !is_over) {
-        if (!timeline_may_lack_origin(timeline, lane, &timeline->spans))
+        if (!known->is_carried && is_certain(timeline, lane, known))
             timeline_misuse(timeline, lane, PROF_MISUSE_BEGUN_TWICE, known->site, id);
         close_span(timeline, lane, known, PROF_CAUSE_LEFT_OPEN);
     }
@@ -87,8 +95,7 @@ INTERNAL void links_end_span(struct timeline *timeline, const struct lane *lane,
     struct detailed added;
     if (span && span->entry.is_live && !(span->is_carried && span->ns > lane->ns)) {
         close_span(timeline, lane, span, PROF_CAUSE_NONE);
-    } else if (span && !span->is_carried && !timeline_has_holes(timeline) &&
-               lane->ticks < timeline->settled) {
+    } else if (span && !span->is_carried && is_certain(timeline, lane, span)) {
         timeline_misuse(timeline, lane, PROF_MISUSE_ENDED_TWICE, span->site, id);
     } else if (!timeline_may_lack_origin(timeline, lane, &timeline->spans)) {
         timeline_misuse(timeline, lane, PROF_MISUSE_UNKNOWN_ID, PROF_NONE, id);

@@ -9,7 +9,7 @@ struct origin {
     struct registered entry; /* live while a span is open */
     uint64_t ns;             /* once a span is over: when it ended */
     uint64_t block_ns;       /* of a link */
-    uint64_t pauses;         /* the timeline's, as it began */
+    uint64_t pauses;         /* the timeline's, at that time */
     uint32_t thread, site;
     bool is_carried; /* from the capture's first checkpoint */
 };

@@ -85,13 +85,24 @@ static bool abandon(struct timeline *timeline, struct lane *lane, uint64_t count
     return true;
 }
 
+INTERNAL void ops_carry_activity(struct timeline *timeline, struct lane *lane, uint64_t id,
+                                 uint64_t parent) {
+    struct detailed added;
+    if (id == lane->activity)
+        return;
+    lane->activity = id;
+    added = timeline_add_detailed(timeline, lane, PROF_EVENT_ACTIVITY, PROF_NONE);
+    added.event->carried = true;
+    added.detail->parent = parent;
+}
+
 static void restate_context(struct timeline *timeline, struct lane *lane, const uint64_t *values) {
     const struct ending ending = ending_for(timeline, lane, values[SWITCH_HOW]);
     if (values[SWITCH_FIBER] != lane->fiber || values[SWITCH_TURN] != lane->turn) {
         fibers_give_up(timeline, lane, ending.cause, ending.until_ns);
         fibers_assume(timeline, lane, values[SWITCH_FIBER], values[SWITCH_TURN]);
     }
-    lane->activity = values[SWITCH_ACTIVITY];
+    ops_carry_activity(timeline, lane, values[SWITCH_ACTIVITY], values[SWITCH_PARENT]);
 }
 
 INTERNAL void ops_finish_lane(struct timeline *timeline, struct lane *lane) {
@@ -237,8 +248,7 @@ static bool run_event(struct timeline *timeline, struct lane *lane, const struct
 
 INTERNAL bool ops_run(struct timeline *timeline, struct lane *lane, const struct lane_op *op,
                       struct cursor payload) {
-    struct payload taken;
-    taken.values[0] = taken.values[1] = 0;
+    struct payload taken = {0};
     if (op->kind == OP_KIND_COUNT) {
         timeline->outcome.capture.unknown++;
         return !payload.overrun;
@@ -273,13 +283,12 @@ static void carry_wait(struct timeline *timeline, struct lane *lane,
                        const struct under_way_record *op, struct wait wait) {
     struct fiber *fiber =
         op->fiber ? registry_get(&timeline->fibers, op->fiber, &timeline->outcome) : NULL;
-    if (fiber && !fiber->entry.is_live) {
+    if (fiber) {
         fiber->entry.is_live = fiber->is_partial = true;
         fiber->lane = lane;
-        waits_begin(timeline, lane, &fiber->waits, wait, op->kind == OP_WAIT_LOCK, true);
-    } else if (!op->fiber && !lane->waits.lock.id && !lane->waits.signal.id) {
-        waits_begin(timeline, lane, &lane->waits, wait, op->kind == OP_WAIT_LOCK, true);
     }
+    if (fiber || !op->fiber)
+        waits_begin(timeline, lane, fiber ? &fiber->waits : &lane->waits, wait, true);
 }
 
 INTERNAL bool ops_carry(struct timeline *timeline, struct lane *lane,
@@ -300,7 +309,8 @@ INTERNAL bool ops_carry(struct timeline *timeline, struct lane *lane,
         waits_acquire(timeline, lane, op->id,
                       (struct hold){ns, {0}, op->fiber, lane->index, site, block}, true);
     else if (op->kind == OP_WAIT_LOCK || op->kind == OP_WAIT_SIGNAL)
-        carry_wait(timeline, lane, op, (struct wait){op->id, ns, 0, site, block});
+        carry_wait(timeline, lane, op,
+                   (struct wait){op->id, ns, 0, site, block, op->kind == OP_WAIT_LOCK});
     else
         timeline->outcome.capture.unknown++;
     return true;

@@ -14,6 +14,9 @@ INTERNAL bool ops_run(struct timeline *timeline, struct lane *lane, const struct
 /* An op that the capture's first checkpoint repeats. False if it is malformed. */
 INTERNAL bool ops_carry(struct timeline *timeline, struct lane *lane,
                         const struct under_way_record *op);
+/* The lane has this activity, though no op in the capture may have set it. */
+INTERNAL void ops_carry_activity(struct timeline *timeline, struct lane *lane, uint64_t id,
+                                 uint64_t parent);
 INTERNAL void ops_report_loss(struct timeline *timeline, struct lane *lane, uint64_t count,
                               prof_cause cause);
 

@@ -74,15 +74,16 @@ INTERNAL void timeline_misuse(struct timeline *timeline, const struct lane *lane
 INTERNAL bool timeline_has_holes(const struct timeline *timeline) {
     const prof_capture *capture = &timeline->outcome.capture;
     return capture->lost || capture->damaged_parts || timeline->chunks_missing ||
-           timeline->has_muted || timeline->pauses || timeline->has_lost;
+           timeline->has_muted || timeline->has_lost;
 }
 
-INTERNAL bool timeline_is_partial(const struct timeline *timeline) {
-    return timeline->mid_run || timeline_has_holes(timeline);
+INTERNAL bool timeline_may_lack_begin(const struct timeline *timeline, const struct lane *lane) {
+    return timeline->pause_ns || timeline->pauses || lane->has_lost || lane->thread.lost ||
+           (lane->fiber && lane->is_partial);
 }
 
 INTERNAL bool timeline_may_lack_origin(const struct timeline *timeline, const struct lane *lane,
                                        const struct registry *origins) {
-    return timeline_is_partial(timeline) || origins->has_forgotten ||
-           lane->ticks >= timeline->settled;
+    return timeline->mid_run || timeline->pauses || timeline_has_holes(timeline) ||
+           origins->has_forgotten || lane->ticks >= timeline->settled;
 }

@@ -42,15 +42,17 @@ struct lane_op {
 };
 
 struct wait {
-    uint64_t id; /* 0 if there is none */
-    uint64_t begin_ns;
+    uint64_t id, begin_ns;
     uint64_t pauses; /* the timeline's, as it began */
     uint32_t site, block;
+    bool is_lock;
 };
 
-/* A mutex may be built on a signal, so the two kinds nest. */
+/* They nest: a mutex may be built on a signal, and a thread may run jobs while it waits. */
 struct waits {
-    struct wait lock, signal;
+    uint32_t count;
+    uint32_t untracked; /* further ones inside these */
+    struct wait items[FORMAT_MAX_WAITS];
 };
 
 struct lane {
@@ -73,6 +75,7 @@ struct lane {
     uint64_t alive_ns; /* of the latest that shows its blocks were still open */
     ARRAY(struct lane_block) stack;
     uint64_t activity;
+    bool has_lost;      /* before the capture, too */
     struct waits waits; /* of what runs */
     struct job_part {
         uint64_t signal, begin_ns;
@@ -134,12 +137,13 @@ INTERNAL void timeline_begin_batch(struct timeline *timeline);
 
 INTERNAL void timeline_misuse(struct timeline *timeline, const struct lane *lane,
                               prof_misuse misuse, uint32_t site, uint64_t id);
-/* Whether events may be missing between the capture's start and the lane's time. If so, one without
- * its counterpart is no misuse. */
+/* An event without its counterpart is misuse only if the counterpart cannot be missing from the
+ * capture. These say whether it can. */
+/* By a loss or by muting, on any thread. */
 INTERNAL bool timeline_has_holes(const struct timeline *timeline);
-/* The same, or before the capture's start. */
-INTERNAL bool timeline_is_partial(const struct timeline *timeline);
-/* The same, or on another thread in the capture's last moments. */
+/* The begin of a block or a wait of what runs on this lane. */
+INTERNAL bool timeline_may_lack_begin(const struct timeline *timeline, const struct lane *lane);
+/* An origin on any thread, at any time before. */
 INTERNAL bool timeline_may_lack_origin(const struct timeline *timeline, const struct lane *lane,
                                        const struct registry *origins);
 

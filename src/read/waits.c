@@ -104,6 +104,7 @@ static void end_hold(struct timeline *timeline, const struct lane *lane, struct 
     added.detail->block = hold.block;
     memmove(&lock->open[index], &lock->open[index + 1], (--lock->open_count - index) * sizeof hold);
     lock->entry.is_live = lock->open_count != 0;
+    lock->pauses = timeline->pauses;
     hold.end_ns = added.event->time_ns;
     if (!added.event->cause)
         remember_hold(lock, hold);
@@ -136,8 +137,9 @@ static void release(struct timeline *timeline, struct lane *lane, uint64_t id) {
         while (--index && !is_own_hold(lane, &lock->open[index])) {
         }
         end_hold(timeline, lane, lock, index, PROF_CAUSE_NONE);
-    } else if (!timeline_may_lack_origin(timeline, lane, &timeline->locks) &&
-               !(lock && lock->has_overflowed)) {
+    } else if (lock ? lock->pauses == timeline->pauses && !lock->has_overflowed &&
+                          !timeline_has_holes(timeline) && lane->ticks < timeline->settled
+                    : !timeline_may_lack_origin(timeline, lane, &timeline->locks)) {
         timeline_misuse(timeline, lane, lock ? PROF_MISUSE_ENDED_TWICE : PROF_MISUSE_UNKNOWN_ID,
                         PROF_NONE, id);
     }
@@ -152,77 +154,95 @@ INTERNAL void waits_finish_lock(struct timeline *timeline, void *item) {
 /* ---- Waits ---- */
 
 static struct detailed add_wait_event(struct timeline *timeline, const struct lane *lane,
-                                      prof_event_kind kind, const struct wait *wait, bool is_lock) {
+                                      prof_event_kind kind, const struct wait *wait) {
     const struct detailed added = timeline_add_detailed(timeline, lane, kind, wait->site);
     added.detail->id = wait->id;
-    added.detail->is_lock = is_lock;
+    added.detail->is_lock = wait->is_lock;
     added.detail->block = wait->block;
     added.detail->fiber = lane->fiber;
     return added;
 }
 
-static void end_wait(struct timeline *timeline, struct lane *lane, struct wait *wait,
-                     prof_cause cause) {
-    const bool is_lock = wait == &lane->waits.lock;
-    struct detailed added;
-    if (!wait->id)
-        return;
-    added = add_wait_event(timeline, lane, PROF_EVENT_WAIT_END, wait, is_lock);
+static void end_innermost_wait(struct timeline *timeline, struct lane *lane, prof_cause cause) {
+    const struct wait *wait = &lane->waits.items[--lane->waits.count];
+    const struct detailed added = add_wait_event(timeline, lane, PROF_EVENT_WAIT_END, wait);
     added.event->cause = wait->pauses != timeline->pauses ? PROF_CAUSE_CUT : cause;
     added.event->begin_ns = min_u64(wait->begin_ns, lane->ns);
     added.event->duration_ns = lane->ns - added.event->begin_ns;
-    if (is_lock && (!added.event->cause || added.event->cause == PROF_CAUSE_OPEN))
+    if (wait->is_lock && (!added.event->cause || added.event->cause == PROF_CAUSE_OPEN))
         blame_holder(timeline, lane, wait, added.detail);
     else if (!added.event->cause)
         blame_signal(timeline, lane, wait, added.detail);
-    wait->id = 0;
 }
 
 INTERNAL void waits_give_up(struct timeline *timeline, struct lane *lane, prof_cause cause) {
-    end_wait(timeline, lane, &lane->waits.signal, cause);
-    end_wait(timeline, lane, &lane->waits.lock, cause);
+    while (lane->waits.count)
+        end_innermost_wait(timeline, lane, cause);
+    lane->waits.untracked = 0;
 }
 
+/* A checkpoint has them in no order. */
 INTERNAL void waits_begin(struct timeline *timeline, const struct lane *lane, struct waits *waits,
-                          struct wait wait, bool is_lock, bool carried) {
-    prof_event *event = add_wait_event(timeline, lane, PROF_EVENT_WAIT_BEGIN, &wait, is_lock).event;
+                          struct wait wait, bool carried) {
+    prof_event *event;
+    uint32_t at = waits->count;
+    if (at == FORMAT_MAX_WAITS) {
+        waits->untracked++;
+        return;
+    }
+    event = add_wait_event(timeline, lane, PROF_EVENT_WAIT_BEGIN, &wait).event;
     event->time_ns = wait.begin_ns;
     event->carried = carried;
     wait.pauses = timeline->pauses;
-    *(is_lock ? &waits->lock : &waits->signal) = wait;
+    for (waits->count++; carried && at && waits->items[at - 1].begin_ns > wait.begin_ns; at--)
+        waits->items[at] = waits->items[at - 1];
+    waits->items[at] = wait;
 }
 
-static void end_latest_wait(struct timeline *timeline, struct lane *lane) {
+static bool is_innermost_wait(const struct waits *waits, uint64_t id, bool is_lock) {
+    return waits->count && !waits->untracked && waits->items[waits->count - 1].id == id &&
+           waits->items[waits->count - 1].is_lock == is_lock;
+}
+
+/* The end of one from before a pause may have been missed, so no later one nests in it. */
+static void begin_wait(struct timeline *timeline, struct lane *lane, struct wait wait) {
     struct waits *waits = &lane->waits;
-    if (waits->signal.id && (!waits->lock.id || waits->signal.begin_ns >= waits->lock.begin_ns))
-        end_wait(timeline, lane, &waits->signal, PROF_CAUSE_NONE);
-    else if (waits->lock.id)
-        end_wait(timeline, lane, &waits->lock, PROF_CAUSE_NONE);
-    else if (!timeline_is_partial(timeline) && !(lane->fiber && lane->is_partial))
+    if (waits->count && waits->items[waits->count - 1].pauses != timeline->pauses)
+        waits_give_up(timeline, lane, PROF_CAUSE_CUT);
+    if (is_innermost_wait(waits, wait.id, wait.is_lock))
+        end_innermost_wait(timeline, lane, PROF_CAUSE_LEFT_OPEN);
+    waits_begin(timeline, lane, waits, wait, false);
+}
+
+static void end_wait(struct timeline *timeline, struct lane *lane) {
+    if (lane->waits.untracked)
+        lane->waits.untracked--;
+    else if (lane->waits.count)
+        end_innermost_wait(timeline, lane, PROF_CAUSE_NONE);
+    else if (!timeline_may_lack_begin(timeline, lane) && !timeline->has_muted)
         timeline_misuse(timeline, lane, PROF_MISUSE_NO_WAIT, PROF_NONE, 0);
 }
 
 INTERNAL void waits_run(struct timeline *timeline, struct lane *lane, const struct lane_op *op,
                         uint64_t id) {
-    const bool is_lock = op->kind == OP_WAIT_LOCK;
     switch (op->kind) {
     case OP_SIGNAL:
         fire_signal(timeline, lane, id);
         break;
     case OP_WAIT_LOCK:
     case OP_WAIT_SIGNAL:
-        end_wait(timeline, lane, is_lock ? &lane->waits.lock : &lane->waits.signal,
-                 PROF_CAUSE_LEFT_OPEN);
-        waits_begin(timeline, lane, &lane->waits,
-                    (struct wait){id, lane->ns, 0, op->site, lane_block_site(lane)}, is_lock,
-                    false);
+        if (op->kind == OP_WAIT_SIGNAL ||
+            lane->waits.count < FORMAT_MAX_WAITS) /* An acquire could not tell an untracked one. */
+            begin_wait(timeline, lane,
+                       (struct wait){id, lane->ns, 0, op->site, lane_block_site(lane),
+                                     op->kind == OP_WAIT_LOCK});
         break;
     case OP_WAIT_END:
-        end_latest_wait(timeline, lane);
+        end_wait(timeline, lane);
         break;
     case OP_ACQUIRE:
-        if (lane->waits.lock.id == id)
-            end_wait(timeline, lane, &lane->waits.lock, PROF_CAUSE_NONE);
+        if (is_innermost_wait(&lane->waits, id, true))
+            end_innermost_wait(timeline, lane, PROF_CAUSE_NONE);
         waits_acquire(
             timeline, lane, id,
             (struct hold){lane->ns, {0}, lane->fiber, lane->index, op->site, lane_block_site(lane)},

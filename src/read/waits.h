@@ -28,6 +28,7 @@ struct lock {
     struct registered entry;
     uint32_t open_count, past_count;
     bool has_overflowed;
+    uint64_t pauses;              /* the timeline's, at its latest release */
     struct hold open[LOCK_HOLDS]; /* several, for shared and recursive locks */
     struct hold past[LOCK_HOLDS]; /* each is longer than all after it */
 };
@@ -37,7 +38,7 @@ INTERNAL void waits_run(struct timeline *timeline, struct lane *lane, const stru
                         uint64_t id);
 /* Begins a wait that a checkpoint repeats, or one that the lane begins now. */
 INTERNAL void waits_begin(struct timeline *timeline, const struct lane *lane, struct waits *waits,
-                          struct wait wait, bool is_lock, bool carried);
+                          struct wait wait, bool carried);
 INTERNAL void waits_acquire(struct timeline *timeline, struct lane *lane, uint64_t id,
                             struct hold hold, bool carried);
 /* Ends the waits of what runs on the lane. */

@@ -10,6 +10,8 @@ bool prof_mute(bool mute) {
     const bool was = self->running.muted;
     if (gate != PROF_IMPL_BUSY) {
         self->running.muted = mute;
+        if (!mute)
+            self->running.muted_waits = self->running.muted_holds = 0;
         thread_leave(self);
     }
     return was;
@@ -46,7 +48,7 @@ static prof_fiber next_turn(const struct thread *self, const prof_fiber *to) {
 static void put_switch(struct thread *self, uint64_t word, const prof_fiber *next) {
     const uint32_t head = LOAD_RELAXED(self->fast.head);
     prof_impl_record context[2];
-    put_context(context, next, 0);
+    put_context(context, next);
     *record_after_head(self, 1) = context[0];
     *record_after_head(self, 2) = context[1];
     os_counter_fence();
@@ -73,7 +75,6 @@ void prof_fiber_switch(prof_fiber *from, const prof_fiber *to) {
         from->turn += !from->id;
     }
     self->running = next;
-    self->unseen = 0;
     if (is_quick)
         thread_reopen(self, gate);
     else

@@ -46,8 +46,8 @@ static uint64_t write_event_records(struct thread *self, const struct event *eve
         return put_long(&self->fast, event, self->region->clock.ticks);
     if (kind == PROF_IMPL_BEGIN_SCOPED)
         records->word = scoped_handle(RECORD_SITE(event->word), LOAD_RELAXED(self->fast.head));
-    if (kind == RECORD_SWITCH) {
-        put_context(records + 1, event->to, 0);
+    if (event->to) {
+        put_context(records + 1, event->to);
         os_counter_fence();
     }
     if (kind == RECORD_FRAME)
@@ -59,8 +59,8 @@ static uint64_t write_event_records(struct thread *self, const struct event *eve
 }
 
 static void write_end(struct thread *self, uint64_t word) {
-    self->unseen -=
-        self->unseen && is_dropped_handle(word) && RECORD_KIND(word) == PROF_IMPL_END_SCOPED;
+    self->running.unseen -= self->running.unseen && is_dropped_handle(word) &&
+                            RECORD_KIND(word) == PROF_IMPL_END_SCOPED;
     if (!write_retract(self, word))
         write_event_records(self, &(struct event){.word = word});
 }
@@ -89,14 +89,33 @@ static void note_muted(const struct thread *self, uint32_t kind) {
     }
 }
 
-/* Whether a muted thread has to write anything for this. Ends and the context keep its stack right,
- * and frames are the whole process's. It claims a ring only where a later event would go wrong
- * without. */
-static bool matters_when_muted(const struct thread *self, uint32_t role) {
-    if (role == PROF_IMPL_BEGIN || role == PROF_IMPL_NEXT || role == RECORD_FRAME)
+/* Counts a wait or a hold that begins or ends while muted. Returns whether an end is that of an
+ * earlier one. */
+static bool ends_earlier_pair(prof_fiber *running, uint32_t role) {
+    const uint32_t kind = role - RECORD_LONG;
+    uint16_t *count = kind == OP_RELEASE ? &running->muted_holds : &running->muted_waits;
+    const bool ends = kind == OP_WAIT_END || kind == OP_ACQUIRE || kind == OP_RELEASE;
+    if (ends && kind != OP_ACQUIRE && !*count)
         return true;
-    return self->ring && (role <= PROF_IMPL_END_SCOPED || role == RECORD_SWITCH ||
-                          role == RECORD_LONG + OP_ACTIVITY);
+    if (ends && *count)
+        --*count;
+    if (kind == OP_WAIT_LOCK || kind == OP_WAIT_SIGNAL)
+        running->muted_waits++;
+    if (kind == OP_ACQUIRE)
+        running->muted_holds++;
+    return false;
+}
+
+/* Whether a muted thread has to write anything for this. What has begun still ends, the context
+ * keeps the stack right, and frames are the whole process's. It claims a ring only where a later
+ * event would go wrong without. */
+static bool matters_when_muted(struct thread *self, uint32_t role) {
+    if (role == PROF_IMPL_BEGIN || role == PROF_IMPL_NEXT || role == RECORD_FRAME ||
+        role == RECORD_LONG + OP_SPAN_END)
+        return true;
+    return self->ring &&
+           (role <= PROF_IMPL_END_SCOPED || role == RECORD_SWITCH ||
+            role == RECORD_LONG + OP_ACTIVITY || ends_earlier_pair(&self->running, role));
 }
 
 static uint64_t write_in_ring(struct thread *self, const struct event *event, bool is_hidden) {

@@ -5,10 +5,10 @@
 
 INTERNAL struct series *frames_series(struct region *region, const struct text *name, bool add) {
     struct board *board = &region->board;
-    const uint32_t slot =
-        name ? slot_of(board->series_keys, BOARD_SERIES, text_hash(*name), add) : 0;
+    uint32_t slot;
     if (!name)
         return &board->unnamed;
+    slot = slot_of(board->series_keys, BOARD_SERIES, text_hash(*name), add);
     return slot == BOARD_SERIES ? NULL : &board->series[slot];
 }
 
@@ -26,15 +26,16 @@ static uint64_t breaks_of(const struct series *series) {
 
 /* The breaks are the ones at the instant of the timestamp, however long the thread is held up. */
 INTERNAL void frames_stamp(struct region *region, prof_impl_record records[2]) {
+    uint64_t (*const ticks)(void) = region->clock.ticks;
     struct series *series = series_of(region, RECORD_SITE(records->word));
     if (!series) {
-        records[0] = (prof_impl_record){region->clock.ticks(), RECORD_FRAME | SITE_OVERFLOW << 8};
+        records[0] = (prof_impl_record){ticks(), RECORD_FRAME | SITE_OVERFLOW << 8};
         return;
     }
     records[1].word = FETCH_ADD(&series->frames, 1);
     do {
         records[1].ticks = breaks_of(series);
-        records[0].ticks = region->clock.ticks();
+        records[0].ticks = ticks();
     } while (records[1].ticks != breaks_of(series));
 }
 

@@ -26,12 +26,8 @@ static void drop_scoped_end(struct gap *gap, uint64_t word, uint32_t head) {
     }
 }
 
-INTERNAL uint64_t gap_drop(struct thread *self, uint64_t word) {
+static void tally_drop(struct gap *gap, uint64_t word, uint32_t head) {
     const uint32_t role = record_role(word);
-    const uint32_t head = LOAD_RELAXED(&self->ring->head);
-    struct gap *gap = &self->gap;
-    gap->pending = true;
-    gap->lost_track |= self->running.id || role == RECORD_SWITCH;
     if (role == PROF_IMPL_END || role == PROF_IMPL_NEXT) {
         if (gap->pushes)
             gap->pushes--;
@@ -42,7 +38,17 @@ INTERNAL uint64_t gap_drop(struct thread *self, uint64_t word) {
         gap->pushes++;
     if (role == PROF_IMPL_END_SCOPED)
         drop_scoped_end(gap, word, head);
-    self->unseen += role == PROF_IMPL_BEGIN_SCOPED;
+}
+
+INTERNAL uint64_t gap_drop(struct thread *self, uint64_t word) {
+    const uint32_t role = record_role(word);
+    const uint32_t head = LOAD_RELAXED(&self->ring->head);
+    struct gap *gap = &self->gap;
+    gap->pending = true;
+    gap->has_fibers |= self->running.id || role == RECORD_SWITCH;
+    if (!self->running.id)
+        tally_drop(gap, word, head);
+    self->running.unseen += role == PROF_IMPL_BEGIN_SCOPED;
     /* Pairs with the acquire in ring_look. */
     STORE_RELEASE(&self->ring->dropped, LOAD_RELAXED(&self->ring->dropped) + lose(word));
     return scoped_handle(SITE_DROPPED + (uint32_t)min_u64(gap->pushes, MOST_DROPPED_PUSHES), head);

@@ -101,6 +101,7 @@ void prof_gpu_calibrate(prof_gpu_queue *queue, uint64_t ticks, uint64_t now_ns) 
         ticks = unwrap(queue, ticks, add_rounded(last_ticks, elapsed / rate));
         by_gpu = (double)(int64_t)(ticks - last_ticks) * rate;
         if (fabs(by_gpu - elapsed) > MOST_NOISE_NS + MOST_DRIFT * fabs(elapsed)) {
+            queue->before_jump = queue->points[queue->count - 1];
             queue->count = 0;
         } else if (elapsed < (double)LEAST_SPACING || by_gpu <= 0) {
             queue->latest_ticks = ticks;
@@ -112,24 +113,39 @@ void prof_gpu_calibrate(prof_gpu_queue *queue, uint64_t ticks, uint64_t now_ns) 
     add_point(queue, ticks, now_ns);
 }
 
+/* Blocks that were under way when the clock jumped have ticks from before it. */
+static uint64_t place_ticks(const prof_gpu_queue *queue, uint64_t ticks) {
+    const uint64_t latest_ns = monotonic_of(queue, queue->latest_ticks);
+    const uint64_t ns = monotonic_of(queue, unwrap(queue, ticks, queue->latest_ticks));
+    const int64_t ahead =
+        (int64_t)(unwrap(queue, ticks, queue->before_jump.ticks) - queue->before_jump.ticks);
+    const uint64_t old_ns = add_rounded(queue->before_jump.ns, (double)ahead * queue->ns_per_tick);
+    const bool fits_old =
+        queue->before_jump.ns && old_ns <= queue->points[0].ns && old_ns + SECOND >= latest_ns;
+    return fits_old && (ns < queue->before_jump.ns || ns > latest_ns + LEAST_SPACING) ? old_ns : ns;
+}
+
 void prof_gpu_block(const prof_gpu_queue *queue, prof_site_id site, uint64_t begin_ticks,
                     uint64_t end_ticks, uint64_t link, const prof_gpu_stat *stats,
                     size_t stat_count) {
     uint64_t values[FORMAT_MAX_VALUES] = {[LATE_LINK] = link};
+    uint64_t begin_ns = 0;
+    uint64_t end_ns = 0;
     if (!call_may_record(site) || call_is_off(site))
         return;
-    if (!is_usable(queue) || !queue->count ||
-        ((end_ticks - begin_ticks) & queue->mask) > queue->mask / 2) {
+    if (is_usable(queue) && queue->count) {
+        begin_ns = place_ticks(queue, begin_ticks);
+        end_ns = place_ticks(queue, end_ticks);
+    }
+    if (!begin_ns || end_ns < begin_ns) {
         event_misuse(MISUSE_BAD_VALUE, site);
         return;
     }
     if (stat_count > (stats ? PROF_GPU_MAX_STATS : 0))
         event_misuse(MISUSE_BAD_VALUE, site);
-    begin_ticks = unwrap(queue, begin_ticks, queue->points[queue->count - 1].ticks);
     values[LATE_QUEUE] = queue->site;
-    values[LATE_BEGIN] = monotonic_of(queue, begin_ticks);
-    values[LATE_DURATION] =
-        minus_u64(monotonic_of(queue, unwrap(queue, end_ticks, begin_ticks)), values[LATE_BEGIN]);
+    values[LATE_BEGIN] = begin_ns;
+    values[LATE_DURATION] = end_ns - begin_ns;
     values[LATE_STAT_COUNT] = stats ? min_u64(stat_count, PROF_GPU_MAX_STATS) : 0;
     for (size_t i = 0; i < values[LATE_STAT_COUNT]; i++) {
         values[LATE_STATS + 2 * i] = prof_define(stats[i].name, NULL, 0, NULL, 0);

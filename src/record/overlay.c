@@ -44,22 +44,25 @@ prof_status prof_last_counter(const char *name, prof_number *value) {
     return consult(look_for_counter, name, value, sizeof *value);
 }
 
-static bool read_recent(const struct board *board, uint32_t slot, prof_recent *recent) {
-    return slot != BOARD_BLOCKS && LOAD_RELAXED(&board->block_keys[slot]) &&
-           LATCH_READ(&board->blocks[slot], recent) && recent->count;
+/* The collector writes this bank again only two windows later. */
+static const struct board_bank *latest_bank(struct board *board) {
+    STORE_RELAXED(&board->wants_blocks, 1);
+    return &board->banks[LOAD_ACQUIRE(&board->windows) % 2];
 }
 
 static bool look_for_block(struct region *region, const char *name, void *result) {
-    struct board *board = &region->board;
-    prof_recent recent;
-    STORE_RELAXED(&board->wants_blocks, 1);
-    if (!name || !read_recent(board,
-                              SLOT_FIND(board->block_keys,
-                                        text_hash(text_within(name, sizeof recent.name - 1))),
-                              &recent))
-        return false;
-    *(prof_recent *)result = recent;
-    return true;
+    const struct board_bank *bank = latest_bank(&region->board);
+    const struct text kept = text_within(name ? name : "", sizeof((prof_recent *)0)->name - 1);
+    const uint64_t key = slot_key(text_hash(kept));
+    for (uint32_t i = 0; name && i < LOAD_RELAXED(&bank->count); i++) {
+        prof_recent recent;
+        if (LOAD_RELAXED(&bank->keys[i]) == key && LATCH_READ(&bank->blocks[i], &recent) &&
+            slot_key(text_hash(TEXT_IN(recent.name))) == key) {
+            *(prof_recent *)result = recent;
+            return true;
+        }
+    }
+    return false;
 }
 
 prof_status prof_recent_block(const char *name, prof_recent *recent) {
@@ -68,14 +71,15 @@ prof_status prof_recent_block(const char *name, prof_recent *recent) {
 
 size_t prof_recent_blocks(prof_recent *recent, size_t capacity) {
     struct region *region = thread_hold_region();
+    const struct board_bank *bank;
     size_t count = 0;
     if (!region)
         return 0;
-    STORE_RELAXED(&region->board.wants_blocks, 1);
-    for (uint32_t slot = 0; recent && slot < BOARD_BLOCKS; slot++) {
+    bank = latest_bank(&region->board);
+    for (uint32_t i = 0; recent && i < LOAD_RELAXED(&bank->count); i++) {
         prof_recent next;
         size_t at = count;
-        if (!read_recent(&region->board, slot, &next))
+        if (!LATCH_READ(&bank->blocks[i], &next))
             continue;
         count += count < capacity;
         for (; at && recent[at - 1].total_ns < next.total_ns; at--)

@@ -81,7 +81,7 @@ INTERNAL void thread_follow(struct thread *self, uint64_t state) {
     if (self->state == state)
         return;
     self->state = state;
-    self->hidden = self->unseen = 0;
+    self->hidden = self->running.unseen = self->own.unseen = 0;
     if (self->region && LOAD_ACQUIRE(&self->region->stopped)) {
         leave_region(self);
     } else if (self->ring) {

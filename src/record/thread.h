@@ -16,7 +16,7 @@ struct gap {
     bool pending;
     uint32_t pops, pushes;
     uint64_t scoped_end;
-    bool lost_track; /* a fiber ran in it, so no tally can say */
+    bool has_fibers; /* they are in no tally, and are given up */
 };
 
 /* Only its own thread touches it, and apart from `unplaced`, only with the gate closed. */
@@ -27,9 +27,10 @@ struct thread {
     struct ring *ring;     /* NULL if it has none in that region */
     struct gap gap;
     bool cut_pending, context_pending;
-    uint32_t limit;     /* the fast path's, whenever `hidden` is 0 */
-    uint32_t hidden;    /* begins of hidden blocks that are written beyond the head, unpublished */
-    uint32_t unseen;    /* open scoped blocks whose begins were dropped */
+    uint32_t limit;  /* the fast path's, whenever `hidden` is 0 */
+    uint32_t hidden; /* begins of hidden blocks that are written beyond the head, unpublished */
+    /* `unseen` counts its open scoped blocks whose begins were dropped, and the two `muted_`
+     * members what it has begun since it was muted. */
     prof_fiber running; /* its id is 0 for the thread itself */
     prof_fiber own;     /* the thread itself, while a fiber runs */
     bool exiting, gone;

@@ -45,10 +45,7 @@ static bool has_pending(const struct thread *self) {
 
 INTERNAL uint32_t pending_records(const struct thread *self, uint64_t ticks,
                                   prof_impl_record records[PENDING_RECORDS]) {
-    const struct gap gap =
-        self->gap.lost_track
-            ? (struct gap){.pending = true, .scoped_end = scoped_handle(SITE_EVERYTHING, 0)}
-            : self->gap;
+    const struct gap gap = self->gap;
     uint32_t count = 0;
     if (!has_pending(self))
         return 0;
@@ -57,10 +54,11 @@ INTERNAL uint32_t pending_records(const struct thread *self, uint64_t ticks,
     if (gap.pending) {
         records[count++] = (prof_impl_record){ticks, RECORD_WITH_KIND(gap.scoped_end, RECORD_GAP)};
         records[count++] = (prof_impl_record){LOAD_RELAXED(&self->ring->dropped),
-                                              gap.pops | (uint64_t)gap.pushes << 32};
+                                              gap.pops | (uint64_t)gap.pushes << 32 |
+                                                  (gap.has_fibers ? GAP_HAS_FIBERS : 0)};
     }
     records[count++] = (prof_impl_record){ticks, RECORD_CONTEXT};
-    put_context(&records[count], &self->running, self->unseen);
+    put_context(&records[count], &self->running);
     return count + 2;
 }
 

@@ -44,9 +44,8 @@ HOT_INLINE bool write_retract(struct thread *self, uint64_t end_word) {
 }
 
 /* The two records that follow a context or a switch. */
-static inline void put_context(prof_impl_record records[2], const prof_fiber *fiber,
-                               uint32_t unseen) {
-    records[0] = (prof_impl_record){fiber->id, fiber->turn | (uint64_t)unseen << 32};
+static inline void put_context(prof_impl_record records[2], const prof_fiber *fiber) {
+    records[0] = (prof_impl_record){fiber->id, fiber->turn | (uint64_t)fiber->unseen << 32};
     records[1] = (prof_impl_record){fiber->activity, fiber->parent};
 }
 

@@ -31,9 +31,15 @@ struct board {
     uint32_t wants_blocks;
 
     /* Written by the collector. */
-    uint64_t counter_keys[BOARD_COUNTERS], block_keys[BOARD_BLOCKS];
+    uint64_t counter_keys[BOARD_COUNTERS];
     LATCH(struct board_counter) counters[BOARD_COUNTERS];
-    LATCH(prof_recent) blocks[BOARD_BLOCKS];
+    uint32_t
+        windows; /* how many have ended. The latest is in the bank that this gives, modulo 2. */
+    struct board_bank {
+        uint32_t count;
+        uint64_t keys[BOARD_BLOCKS];
+        LATCH(prof_recent) blocks[BOARD_BLOCKS];
+    } banks[2];
 };
 
 #endif

@@ -72,7 +72,8 @@ static void take_note(struct drain *drain, enum op_kind kind, uint32_t site,
                     &(struct under_way_record){
                         kind, values[0], drain->encoder.pen.ticks - drain->encoder.origin, site,
                         stream->id, stream->context.fiber,
-                        is_stored_block(stream->top) ? stream->top->site : 0, payload->text});
+                        is_stored_block(stream->top) ? stream->top->site : 0, payload->text},
+                    stream->lost + drain->pause_ticks);
     }
 }
 

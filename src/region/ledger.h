@@ -12,6 +12,8 @@
 
 struct ledger_entry {
     struct under_way_record op; /* without its name */
+    uint64_t epoch;
+    uint32_t depth; /* of a recursive hold */
     char name[LEDGER_NAME_SIZE];
 };
 
@@ -25,8 +27,8 @@ struct ledger {
     struct ledger_entry entries[LEDGER_SETS * LEDGER_WAYS];
 };
 
-/* Ignores ops of other kinds. */
-INTERNAL void ledger_note(struct ledger *ledger, const struct under_way_record *op);
+/* Ignores ops of other kinds. `epoch` changes whenever the op's thread may have missed an end. */
+INTERNAL void ledger_note(struct ledger *ledger, const struct under_way_record *op, uint64_t epoch);
 
 /* Writes the entries from `*next` on while `at` is below `full`, and advances `*next`. It leaves
  * out what began before `paused` ticks, and what ended before `horizon`. */

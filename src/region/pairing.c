@@ -11,6 +11,13 @@ static bool is_bottom(const struct stream *stream, const struct open_block *bloc
     return block == stream->stack || is_fiber_level(block);
 }
 
+static struct open_block *find_bottom(const struct stream *stream) {
+    struct open_block *block = stream->context.fiber ? stream->top : stream->stack;
+    while (!is_bottom(stream, block))
+        block--;
+    return block;
+}
+
 static void write_context(struct drain *drain, enum op_kind kind, uint64_t ticks, uint64_t how,
                           struct text shape) {
     const struct stream_context *now = &drain->stream->context;
@@ -162,7 +169,10 @@ INTERNAL void pairing_end_scoped(struct drain *drain, const prof_impl_record *re
 INTERNAL void pairing_bridge_gap(struct drain *drain, const prof_impl_record *record,
                                  const prof_impl_record *tally, uint32_t position) {
     struct stream *stream = drain->stream;
-    struct open_block *kept = stream->top;
+    struct open_block *kept = find_bottom(stream);
+    if (tally->word & GAP_HAS_FIBERS && kept != stream->stack)
+        abandon_above(drain, kept - 1, record->ticks, ABANDON_LOST);
+    kept = stream->top;
     if (is_dropped_handle(record->word) || RECORD_SITE(record->word) == SITE_OVERFLOW) {
         kept = outside_lost_block(stream, record->word, position);
     } else if (RECORD_SITE(record->word)) {
@@ -183,17 +193,10 @@ INTERNAL void pairing_bridge_gap(struct drain *drain, const prof_impl_record *re
         }
     }
     abandon_above(drain, kept, record->ticks, ABANDON_LOST);
-    stream_push_ghosts(stream, tally->word >> 32, LOSS_RING_FULL, position);
+    stream_push_ghosts(stream, (tally->word & ~GAP_HAS_FIBERS) >> 32, LOSS_RING_FULL, position);
 }
 
 /* ---- Fibers ---- */
-
-static struct open_block *find_bottom(const struct stream *stream) {
-    struct open_block *block = stream->context.fiber ? stream->top : stream->stack;
-    while (!is_bottom(stream, block))
-        block--;
-    return block;
-}
 
 /* Takes the running fiber's levels off the stack, and returns their shape. */
 static struct text lift_fiber(struct drain *drain) {

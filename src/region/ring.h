@@ -61,8 +61,9 @@ static inline bool is_dropped_handle(uint64_t word) {
 
 /* A block that is muted, or whose category is off, is there only to take its end and arguments. */
 #define SITE_HIDDEN 0xfffffeU
-/* As a gap's scoped block: there is no telling which blocks are still open. */
-#define SITE_EVERYTHING 0xfffffdU
+/* In the word of a gap's second record: a fiber ran in it. The tally is of the thread's own blocks.
+ */
+#define GAP_HAS_FIBERS (UINT64_C(1) << 63)
 
 static inline uint64_t long_word(enum op_kind op, uint32_t site, size_t values, size_t text_size) {
     return (RECORD_LONG + (uint64_t)op) | site << 8 | (uint64_t)(values | text_size << 8) << 32;

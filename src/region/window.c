@@ -1,20 +1,30 @@
-/* The rows have the same slots as the board's. */
+/* Each window begins with no rows. Names made at run time may take half, so that they cannot crowd
+ * out the rest. */
 #include "window.h"
 
-static struct window_row *window_row_named(struct window *window, struct text name) {
+static struct window_row *window_row_named(struct window *window, struct text name,
+                                           bool is_run_time) {
     const struct text kept = text_cut(name, sizeof window->rows->name - 1);
-    struct window_row *row = &window->rows[SLOT_CLAIM(window->board->block_keys, text_hash(kept))];
-    if (!row->name[0])
+    const bool may_add = !is_run_time || window->run_time_rows < BOARD_BLOCKS / 2;
+    struct window_row *row =
+        &window->rows[slot_of(window->keys, BOARD_BLOCKS, text_hash(kept), may_add)];
+    if (!row->count) {
         text_store(row->name, sizeof row->name, kept);
+        window->run_time_rows += is_run_time;
+    }
     return row;
 }
 
 static struct window_row *window_row_of(struct window *window, uint32_t site) {
-    if (!window->row_of_site[site])
-        window->row_of_site[site] =
-            (uint16_t)(window_row_named(window, definitions_name(window->definitions, site)) -
+    const uint32_t number = LOAD_RELAXED(&window->board->windows);
+    if (!window->by_site[site].row || window->by_site[site].window != number) {
+        window->by_site[site].row =
+            (uint32_t)(window_row_named(window, definitions_name(window->definitions, site),
+                                        false) -
                        window->rows + 1);
-    return &window->rows[window->row_of_site[site] - 1];
+        window->by_site[site].window = number;
+    }
+    return &window->rows[window->by_site[site].row - 1];
 }
 
 static void add_to_row(struct window_row *row, uint64_t ns) {
@@ -25,7 +35,7 @@ static void add_to_row(struct window_row *row, uint64_t ns) {
 
 INTERNAL void window_add(struct window *window, uint32_t site, struct text run_time_name,
                          uint64_t ticks) {
-    add_to_row(run_time_name.size ? window_row_named(window, run_time_name)
+    add_to_row(run_time_name.size ? window_row_named(window, run_time_name, true)
                                   : window_row_of(window, site),
                (uint64_t)((double)min_u64(ticks, UINT64_C(1) << 52) * window->ns_per_tick));
 }
@@ -40,24 +50,31 @@ INTERNAL void window_add_late(struct window *window, uint32_t queue, uint32_t si
     }
     part = text_cut(definitions_name(window->definitions, site), sizeof window->rows->name);
     end = put_bytes(end, part.bytes, part.size);
-    add_to_row(window_row_named(window, (struct text){(const char *)both, (size_t)(end - both)}),
-               ns);
+    add_to_row(
+        window_row_named(window, (struct text){(const char *)both, (size_t)(end - both)}, false),
+        ns);
 }
 
 INTERNAL void window_close(struct window *window, uint64_t now_ns) {
+    const uint32_t number = LOAD_RELAXED(&window->board->windows) + 1;
+    struct board_bank *bank = &window->board->banks[number % 2];
+    uint32_t count = 0;
     for (size_t slot = 0; slot < BOARD_BLOCKS; slot++) {
         struct window_row *row = &window->rows[slot];
         prof_recent recent = {.count = row->count,
                               .total_ns = row->total_ns,
-                              .mean_ns = row->count ? row->total_ns / row->count : 0,
                               .max_ns = row->max_ns,
                               .window_ns = now_ns - window->began_ns};
-        if (!row->count && !row->on_board)
+        if (!row->count)
             continue;
+        recent.mean_ns = row->total_ns / row->count;
         memcpy(recent.name, row->name, sizeof recent.name);
-        LATCH_WRITE(&window->board->blocks[slot], &recent);
-        row->on_board = row->count != 0;
-        row->count = row->total_ns = row->max_ns = 0;
+        LATCH_WRITE(&bank->blocks[count], &recent);
+        STORE_RELAXED(&bank->keys[count++], window->keys[slot]);
+        row->count = row->total_ns = row->max_ns = window->keys[slot] = 0;
     }
+    STORE_RELAXED(&bank->count, count);
+    STORE_RELEASE(&window->board->windows, number); /* Pairs with the acquire in latest_bank. */
+    window->run_time_rows = 0;
     window->began_ns = now_ns;
 }

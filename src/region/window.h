@@ -9,7 +9,6 @@
 struct window_row {
     char name[sizeof((prof_recent *)0)->name];
     uint64_t count, total_ns, max_ns;
-    bool on_board; /* with a count above 0 */
 };
 
 /* Large and sparse: map it. */
@@ -18,8 +17,13 @@ struct window {
     const struct definitions *definitions;
     double ns_per_tick;
     uint64_t began_ns;
+    uint32_t run_time_rows;
+    uint64_t keys[BOARD_BLOCKS];
     struct window_row rows[BOARD_BLOCKS + 1]; /* by slot; the last is for names that have none */
-    uint16_t row_of_site[MAX_SITES + 1];      /* plus 1 */
+    struct {
+        uint32_t row;    /* plus 1 */
+        uint32_t window; /* the board's count, while that holds */
+    } by_site[MAX_SITES + 1];
 };
 
 /* `run_time_name` may be empty. */

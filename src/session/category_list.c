@@ -6,6 +6,7 @@
 
 /* False at the end of the list. */
 static bool next_category(struct text *list, struct text *name, bool *on) {
+    *on = true;
     for (*name = text_of(""); !name->size && list->size;) {
         size_t size = 0;
         while (size < list->size && list->bytes[size] != ',' && list->bytes[size] != ';')
