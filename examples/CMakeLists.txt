@@ -7,3 +7,7 @@ target_link_libraries(game PRIVATE prof::prof prof_deps::chipmunk Threads::Threa
 add_executable(hitch hitch.c)
 target_compile_definitions(hitch PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(hitch PRIVATE prof::prof)
+
+add_executable(states states.c)
+target_compile_definitions(states PRIVATE _GNU_SOURCE)
+target_link_libraries(states PRIVATE prof::prof Threads::Threads)

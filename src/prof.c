@@ -32,7 +32,10 @@ typedef int prof_impl_nothing;
 #    include "os/linux/process.c"
 #    include "os/linux/shared.c"
 #    include "os/linux/signal.c"
+#    include "os/linux/switches.c"
+#    include "os/linux/switches_take.c"
 #    include "os/linux/thread.c"
+#    include "os/linux/usage.c"
 
 #    include "format/encoder.c"
 #    include "format/frame.c"
@@ -72,6 +75,9 @@ typedef int prof_impl_nothing;
 #    include "record/thread.c"
 #    include "record/trigger.c"
 #    include "record/write.c"
+
+#    include "source/feed.c"
+#    include "source/watcher.c"
 
 #    include "collect/collector.c"
 #    include "collect/dump.c"

@@ -20,6 +20,7 @@
 #include "read/registry.c"
 #include "read/sites.c"
 #include "read/source.c"
+#include "read/switches.c"
 #include "read/timebase.c"
 #include "read/timeline.c"
 #include "read/waits.c"

@@ -35,11 +35,11 @@ function(prof_test source)
 endfunction()
 
 foreach(name blackbox command details dump environment events fibers filters fork golden gpu
-    interruptions jobs lifetimes limits overlay pairing plugins recovery reports session threads)
+    interruptions jobs lifetimes limits overlay pairing plugins recovery reports session threads usage)
   prof_test(test_${name}.c prof::prof prof::read)
 endforeach()
 prof_test(test_cpp.cpp prof::prof prof::read)
-foreach(name durations format history model reader settings)
+foreach(name durations format history model reader settings switches)
   prof_test(test_${name}.c internals)
 endforeach()
 

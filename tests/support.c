@@ -190,7 +190,11 @@ static void check_event(const prof_event *event, struct thread_check *thread) {
     }
     assert_int_equal(event->depth, thread->depth);
     thread->depth += event->kind == PROF_EVENT_BEGIN || event->kind == PROF_EVENT_CONTINUE;
-    if (!event->carried) {
+    assert_true(event->detail->waiting_ns + event->detail->preempted_ns +
+                        event->detail->blocked_ns <=
+                    event->duration_ns ||
+                event->kind != PROF_EVENT_END || event->cause);
+    if (!event->carried && event->kind < PROF_EVENT_SWITCH_OUT) {
         assert_true(event->time_ns >= thread->ns);
         thread->ns = event->time_ns;
     }

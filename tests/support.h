@@ -81,7 +81,7 @@ void write_whole_file(const char *path, const void *data, size_t size);
 
 struct summary {
     prof_capture capture; /* without its texts */
-    uint64_t kinds[PROF_EVENT_MISUSE + 1];
+    uint64_t kinds[PROF_EVENT_SWITCHES_LOST + 1];
     uint64_t ends[PROF_CAUSE_UNKNOWN + 1];
     uint64_t frames[PROF_CAUSE_UNKNOWN + 1];
     uint64_t lost[PROF_CAUSE_UNKNOWN + 1];

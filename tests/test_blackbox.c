@@ -168,7 +168,7 @@ TEST(a_scribbled_name_or_ring_gets_a_warning) {
     assert_string_equal(shell("prof recover boxes -o out.prof").err, "");
     assert_contains(recover_without("physics", 0).err, "had been overwritten");
     assert_contains(transcript(read_whole_file("out.prof")), "(unknown site ");
-    assert_contains(recover_without("loader", 396).err, "had been overwritten");
+    assert_contains(recover_without("loader", 460).err, "had been overwritten");
 }
 
 TEST(what_is_no_box_gets_one_line_and_no_file) {

@@ -101,7 +101,7 @@ static struct bytes run_program(struct model *model, uint64_t seed, bool wait) {
     struct bytes capture = {0};
     step = 0;
     assert_int_equal(region_create(&region, &(struct sizes){MIN_RING_BYTES, 64 * KIB, 8 * MIB, 0},
-                                   clock, "", NULL),
+                                   clock, &(struct setup){0}, NULL),
                      0);
     region->wait = wait;
     assert_int_equal(recorder_load(), 0);

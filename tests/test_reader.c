@@ -175,6 +175,44 @@ TEST(nonsense_behind_good_checksums_still_gives_paired_events) {
     assert_true(damaged > 500);
 }
 
+static void read_to_the_end(struct bytes capture) {
+    prof_reader *reader;
+    prof_reader_open_memory(&reader, capture.data, capture.size, NULL);
+    while (prof_reader_next(reader)) {
+    }
+    if (prof_reader_status(reader) != PROF_ERR_TOO_NEW)
+        summarize(capture);
+    prof_reader_close(reader);
+}
+
+/* Each op of an engine's capture is in turn taken for every other kind. */
+TEST(ops_of_the_wrong_kind_still_give_paired_events) {
+    struct bytes plain;
+    struct chunk_header header;
+    int changed = 0;
+    crc_init(&crc);
+    plain = uncompressed(read_whole_file(PROF_GOLDEN "/v1-engine.prof"));
+    for (int chunk = 0; chunk < 3; chunk++) {
+        const size_t offset = find_chunk(plain, CHUNK_EVENTS, chunk, &header);
+        uint8_t *body = plain.data + offset + CHUNK_HEADER_SIZE;
+        struct cursor in = cursor_over(body, header.stored_size);
+        struct cursor rows;
+        for (take_record(&in); take_varint(&in) >> 1 != COLUMN_TABLE;)
+            take_record(&in);
+        for (rows = take_record(&in); cursor_left(&rows); changed++) {
+            uint8_t *kind = body + (take_record(&rows).at - body);
+            const uint8_t was = *kind;
+            for (*kind = 0; *kind <= OP_KIND_COUNT; ++*kind) {
+                reseal(plain, offset, &header);
+                read_to_the_end(plain);
+            }
+            *kind = was;
+        }
+        reseal(plain, offset, &header);
+    }
+    assert_true(changed > 30);
+}
+
 TEST(what_is_required_and_unknown_is_refused) {
     const struct bytes plain = uncompressed(small_capture());
     struct chunk_header header;
@@ -267,6 +305,7 @@ RUN_TESTS(CASE(a_capture_cut_at_any_byte_reads_up_to_the_cut),
           CASE(blocks_survive_a_missing_chunk_and_frames_do_not_span_it),
           CASE(bytes_after_the_end_are_damage),
           CASE(nonsense_behind_good_checksums_still_gives_paired_events),
+          CASE(ops_of_the_wrong_kind_still_give_paired_events),
           CASE(what_is_required_and_unknown_is_refused),
           CASE(a_foreign_file_is_named_for_what_it_is),
           CASE(a_callback_may_give_short_reads_and_fail),

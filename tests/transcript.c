@@ -33,7 +33,7 @@ static void print_args(FILE *out, const prof_reader *reader, const prof_detail *
 }
 
 static void print_engine_word(FILE *out, const prof_reader *reader, const prof_event *event) {
-    static const char *const words[PROF_EVENT_MISUSE + 1] = {
+    static const char *const words[PROF_EVENT_SWITCHES_LOST + 1] = {
         [PROF_EVENT_LATE_BLOCK] = "late",    [PROF_EVENT_LINK_FROM] = "from",
         [PROF_EVENT_LINK_TO] = "to",         [PROF_EVENT_SPAN_BEGIN] = "span",
         [PROF_EVENT_SPAN_END] = "spanned",   [PROF_EVENT_JOB] = "job",

@@ -63,6 +63,11 @@ PROF_IMPL_GIVES(prof_status, prof_blackbox_find(const char *folder, char *path, 
                 PROF_ERR_NOT_FOUND)
 PROF_IMPL_SUCCEEDS(prof_blackbox_recover(const char *box, const char *path))
 PROF_IMPL_SUCCEEDS(prof_blackbox_recover_to(const char *box, prof_write_fn write, void *user))
+static inline prof_status prof_switches_status(char *advice, size_t size) {
+    if (advice && size)
+        *advice = 0;
+    return PROF_ERR_OFF;
+}
 PROF_IMPL_SUCCEEDS(prof_thread_name(const char *name))
 PROF_IMPL_SUCCEEDS(prof_thread_group(const char *group, int32_t order, bool hidden))
 PROF_IMPL_SUCCEEDS(prof_metadata(const char *key, const char *value))

@@ -119,6 +119,13 @@ typedef enum prof_clock {
     PROF_CLOCK_MONOTONIC /* the system's monotonic clock */
 } prof_clock;
 
+typedef enum prof_switches {
+    PROF_SWITCHES_DEFAULT,
+    PROF_SWITCHES_ON,
+    PROF_SWITCHES_TAKE_OVER /* on Windows, also stop another program's ETW session of the same name
+                             */
+} prof_switches;
+
 /* For a uint64_t field whose default is not zero: none. */
 #define PROF_OFF UINT64_MAX
 
@@ -167,6 +174,9 @@ typedef struct prof_config {
 
     const char *categories;   /* PROF_CATEGORIES: "ai,audio" for only these, "-ai" for all but it */
     const char *frame_series; /* PROF_FRAME_SERIES: the one that triggers follow; PROF_FRAME's */
+
+    prof_switches switches; /* PROF_SWITCHES: record context switches; off */
+    uint64_t usage_ns;      /* PROF_USAGE: how often to record CPU time, faults and memory; off */
 } prof_config;
 
 /* Takes the next `size` bytes of a capture. Returning false gives up the dump. */
@@ -222,6 +232,12 @@ PROF_API prof_status prof_blackbox_find(const char *folder, char *path, size_t s
 /* Makes a capture of a box, and leaves the box as it is. No recording need be running. */
 PROF_API prof_status prof_blackbox_recover(const char *box, const char *path);
 PROF_API prof_status prof_blackbox_recover_to(const char *box, prof_write_fn write, void *user);
+
+/* Whether the recording has context switches: PROF_OK, PROF_ERR_OFF, or why the system refused
+ * them, which is PROF_ERR_DENIED, PROF_ERR_IN_USE, PROF_ERR_UNSUPPORTED or PROF_ERR_SYSTEM.
+ * `advice` may be NULL. It gets a line on what would enable them, or on what they lack; 256 bytes
+ * hold any. */
+PROF_API prof_status prof_switches_status(char *advice, size_t size);
 
 /* Names the calling thread, also before the start. A name over 127 bytes is cut there, and the
  * call returns PROF_ERR_INVALID. */

@@ -72,8 +72,22 @@ typedef enum prof_event_kind {
     PROF_EVENT_FIBER_SWITCH,
     PROF_EVENT_SUSPEND,  /* like an end, for the part of the block since it began or continued */
     PROF_EVENT_CONTINUE, /* like a begin */
-    PROF_EVENT_MISUSE    /* misuse; site and id, if they are known */
+    PROF_EVENT_MISUSE,   /* misuse; site and id, if they are known */
+    /* A thread leaves its core, or gets one: tid, cpu, state, other_pid, other_tid. The event has
+     * no thread if that has recorded nothing. The times are those of the stretch that ends:
+     * running, or else in `state`. The site of a preemption names the process that took the core,
+     * if that is known. */
+    PROF_EVENT_SWITCH_OUT,
+    PROF_EVENT_SWITCH_IN,
+    PROF_EVENT_SWITCHES_LOST /* value is how many */
 } prof_event_kind;
+
+/* Blocked includes the time from its waking until it has a core again. */
+typedef enum prof_thread_state {
+    PROF_THREAD_RUNNING,
+    PROF_THREAD_PREEMPTED,
+    PROF_THREAD_BLOCKED
+} prof_thread_state;
 
 typedef enum prof_misuse {
     PROF_MISUSE_NULL_TEXT,
@@ -132,6 +146,13 @@ typedef struct prof_detail {
     bool is_lock;
     bool is_suspended; /* of a block that is open as the capture ends, and whose fiber does not run
                         */
+    /* With context switches: the parts of a block's duration in which its thread had no core. */
+    uint64_t preempted_ns, blocked_ns;
+    uint32_t tid, cpu;
+    prof_thread_state state;
+    uint32_t other_pid,
+        other_tid; /* who has the core next, or had it before; 0 is the system's idle thread */
+    uint32_t wait_reason; /* Windows's KWAIT_REASON */
 } prof_detail;
 
 /* Members that a kind does not use are 0, and its site is PROF_NONE. */
@@ -218,6 +239,10 @@ typedef struct prof_capture {
     const prof_pair *metadata; /* the latest values */
     const prof_pair *settings; /* the recording's, by their variables; no path is among them */
     uint32_t metadata_count, setting_count;
+    prof_status switches; /* as prof_switches_status gave it */
+    const char *switch_advice;
+    uint64_t switches_lost;
+    uint64_t switches_until_ns; /* the capture has them from start_ns to here */
 } prof_capture;
 
 /* ---- Reading ---- */
@@ -265,8 +290,8 @@ PROF_API prof_status prof_reader_status(const prof_reader *reader);
 /* One line on what failed and what to do, without the file's name; "" if nothing has. */
 PROF_API const char *prof_reader_error(const prof_reader *reader);
 
-/* Like an event, these are valid until the next prof_reader_next. A site's texts are valid until
- * the reader is closed. An index out of range gives NULL. */
+/* A site and a thread are valid until the next prof_reader_next. The capture and a site's texts are
+ * valid until the reader is closed. An index out of range gives NULL. */
 PROF_API const prof_capture *prof_reader_capture(const prof_reader *reader);
 PROF_API const prof_site *prof_reader_site(const prof_reader *reader, uint32_t site);
 PROF_API const prof_thread *prof_reader_thread(const prof_reader *reader, uint32_t thread);

@@ -27,7 +27,11 @@
     X(PROF_ERR_TOO_NEW, "the capture needs a newer reader")                                     \
     X(PROF_ERR_SKIPPED, "skipped: a dump is pending, or the cooldown or the limit forbids one") \
     X(PROF_ERR_NOT_FOUND, "nothing was found")                                                  \
-    X(PROF_ERR_NOT_A_BOX, "not a usable black box")
+    X(PROF_ERR_NOT_A_BOX, "not a usable black box")                                             \
+    X(PROF_ERR_OFF, "it was not asked for")                                                     \
+    X(PROF_ERR_DENIED, "this user may not do that")                                             \
+    X(PROF_ERR_IN_USE, "another program is using it")                                           \
+    X(PROF_ERR_UNSUPPORTED, "this system cannot do that")
 
 #define PROF_IMPL_STATUS_NAME(name, text) name,
 typedef enum prof_status { PROF_STATUS_LIST(PROF_IMPL_STATUS_NAME) } prof_status;

@@ -9,7 +9,14 @@
 
 /* Above every Linux thread id: for threads whose own is taken, and for tracks. */
 #define FIRST_MADE_UP_TID (UINT32_C(1) << 23)
+#define FIRST_STATE_TID (UINT32_C(1) << 29)
 #define FIRST_TRACK_TID (UINT32_C(1) << 30)
+
+struct last_switch {
+    uint64_t ns; /* 0 if there is none */
+    prof_thread_state state;
+    json_t *args;
+};
 
 struct chrome {
     struct sink *sink;
@@ -18,7 +25,8 @@ struct chrome {
     ARRAY(uint32_t) tids; /* by thread */
     struct map tids_taken;
     struct tracks tracks;
-    uint64_t ids; /* given to arrows and to slices off the threads */
+    ARRAY(struct last_switch) switches; /* by thread */
+    uint64_t ids;                       /* given to arrows and to slices off the threads */
     bool has_events, all_threads;
 };
 
@@ -197,6 +205,43 @@ static void write_frame(struct chrome *chrome, const prof_event *event) {
     sink_print(chrome->sink, ",\"args\":{\"frame\":%" PRIu64 "}}", event->value.as.u - 1);
 }
 
+/* The stretch since the thread's last switch, on a track beside it. */
+static void write_state(struct chrome *chrome, uint32_t thread, uint64_t until_ns) {
+    struct last_switch *last = &chrome->switches.items[thread];
+    char name[16];
+    (void)snprintf(name, sizeof name, "\"(%s)\"", state_word(last->state));
+    begin_slice(chrome, name, FIRST_STATE_TID + thread, last->ns, minus_u64(until_ns, last->ns));
+    write_member(chrome, "args", json_incref(last->args));
+    sink_write(chrome->sink, "}");
+}
+
+static void write_switch(struct chrome *chrome, const prof_event *event) {
+    const bool is_in = event->kind == PROF_EVENT_SWITCH_IN;
+    struct last_switch *last;
+    ARRAY_COVER(chrome->switches, event->thread);
+    last = &chrome->switches.items[event->thread];
+    if (!last->args)
+        *last = (struct last_switch){event->begin_ns,
+                                     is_in ? event->detail->state : PROF_THREAD_RUNNING,
+                                     needed(json_object())};
+    if (event->cause == PROF_CAUSE_NONE)
+        write_state(chrome, event->thread, event->time_ns);
+    json_decref(last->args);
+    *last = (struct last_switch){event->time_ns, is_in ? PROF_THREAD_RUNNING : event->detail->state,
+                                 details_of(chrome->reader, event)};
+    json_object_del(last->args, "state");
+}
+
+/* A thread that is last seen running may have exited. */
+static void finish_states(struct chrome *chrome) {
+    for (uint32_t thread = 0; thread < chrome->switches.count; thread++) {
+        if (chrome->switches.items[thread].state != PROF_THREAD_RUNNING)
+            write_state(chrome, thread, prof_reader_capture(chrome->reader)->switches_until_ns);
+        json_decref(chrome->switches.items[thread].args);
+    }
+    free(chrome->switches.items);
+}
+
 static void begin_instant(struct chrome *chrome, const char *name, const prof_event *event,
                           prof_scope scope) {
     begin_object(chrome, 'i', name, tid_of(chrome, event->thread), event->time_ns);
@@ -271,6 +316,11 @@ static void write_event(struct chrome *chrome, const prof_event *event) {
     case PROF_EVENT_LOCK_RELEASE:
         write_async(chrome, "lock", "hold ", event);
         break;
+    case PROF_EVENT_SWITCH_OUT:
+    case PROF_EVENT_SWITCH_IN:
+        if (event->thread != PROF_NONE)
+            write_switch(chrome, event);
+        break;
     case PROF_EVENT_LOSS:
         begin_instant(chrome, "\"(events lost)\"", event, PROF_SCOPE_THREAD);
         sink_print(chrome->sink, ",\"args\":{\"count\":%" PRIu64 ",\"why\":\"%s\"}}",
@@ -307,7 +357,14 @@ static void write_rows(struct chrome *chrome) {
         char *name =
             formatted_text("%s%s%s", thread->group, *thread->group ? "/" : "", thread->name);
         if (is_shown(chrome, order[i]))
-            write_row(chrome, tid_of(chrome, order[i]), name, chrome->tracks.list.count + i);
+            write_row(chrome, tid_of(chrome, order[i]), name,
+                      chrome->tracks.list.count + 2 * (size_t)i);
+        if (order[i] < chrome->switches.count && chrome->switches.items[order[i]].args) {
+            char *state_name = formatted_text("%s (state)", name);
+            write_row(chrome, FIRST_STATE_TID + order[i], state_name,
+                      chrome->tracks.list.count + 2 * (size_t)i + 1);
+            free(state_name);
+        }
         free(name);
     }
     write_metadata(chrome, "\"process_name\"",
@@ -326,6 +383,7 @@ void export_chrome(prof_reader *reader, struct sink *sink, bool all_threads) {
     for (const prof_event *event; sink_is_open(sink) && (event = prof_reader_next(reader));)
         write_event(&chrome, event);
     write_rows(&chrome);
+    finish_states(&chrome);
     sink_write(sink, "\n]");
     capture = prof_reader_capture(reader);
     if (capture->metadata_count)

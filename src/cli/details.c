@@ -17,8 +17,8 @@ static uint32_t color_of(const prof_reader *reader, const prof_event *event) {
 bool has_details(const prof_reader *reader, const prof_event *event) {
     const prof_detail *detail = event->detail;
     return event->kind > PROF_EVENT_STRAY_END || event->activity || detail->arg_count ||
-           detail->id || detail->fiber || detail->scope || *detail->text ||
-           color_of(reader, event) ||
+           detail->preempted_ns || detail->blocked_ns || detail->id || detail->fiber ||
+           detail->scope || *detail->text || color_of(reader, event) ||
            (event->kind == PROF_EVENT_COUNTER && *prof_reader_site(reader, event->site)->unit);
 }
 
@@ -49,6 +49,21 @@ static void offer_other(json_t *object, const prof_reader *reader, const prof_ev
         offer_count(object, key[2], detail->other_ns);
 }
 
+static void offer_switch(json_t *object, const prof_reader *reader, const prof_event *event) {
+    const prof_detail *detail = event->detail;
+    const char *reason = wait_reason_word(detail->wait_reason);
+    json_offer(object, "state", json_of_text(state_word(detail->state)));
+    json_offer(object, "cpu", json_of_count(detail->cpu));
+    if (detail->wait_reason != PROF_NONE)
+        json_offer(object, "wait_reason",
+                   reason ? json_of_text(reason) : json_sprintf("%u", detail->wait_reason));
+    if (detail->other_pid != PROF_NONE) {
+        json_offer(object, "other_pid", json_of_count(detail->other_pid));
+        json_offer(object, "other_tid", json_of_count(detail->other_tid));
+    }
+    offer_site(object, "other_process", reader, event->site);
+}
+
 static const char *id_key(const prof_event *event) {
     if (event->detail->is_lock || event->kind == PROF_EVENT_LOCK_ACQUIRE ||
         event->kind == PROF_EVENT_LOCK_RELEASE)
@@ -77,6 +92,8 @@ json_t *details_of(const prof_reader *reader, const prof_event *event) {
         json_offer(object, "scope", json_of_text(scope_word(detail->scope)));
     if (color_of(reader, event))
         json_offer(object, "color", json_of_color(color_of(reader, event)));
+    if (is_switch(event))
+        offer_switch(object, reader, event);
     offer_site(object, "queue", reader, detail->queue);
     offer_count(object, id_key(event), detail->id);
     offer_site(object, "block", reader, detail->block);
@@ -84,6 +101,8 @@ json_t *details_of(const prof_reader *reader, const prof_event *event) {
     if (detail->fiber || event->kind == PROF_EVENT_FIBER_SWITCH)
         json_offer(object, "fiber", json_of_count(detail->fiber));
     offer_count(object, "waiting_ns", detail->waiting_ns);
+    offer_count(object, "preempted_ns", detail->preempted_ns);
+    offer_count(object, "blocked_ns", detail->blocked_ns);
     if (event->activity || event->kind == PROF_EVENT_ACTIVITY)
         json_offer(object, "activity", json_of_count(event->activity));
     offer_count(object, "parent", detail->parent);

@@ -46,8 +46,11 @@ static const char *const kind_words[] = {[PROF_EVENT_BEGIN] = "begin",
                                          [PROF_EVENT_FIBER_SWITCH] = "fiber_switch",
                                          [PROF_EVENT_SUSPEND] = "suspend",
                                          [PROF_EVENT_CONTINUE] = "continue",
-                                         [PROF_EVENT_MISUSE] = "misuse"};
-_Static_assert(COUNT_OF(kind_words) == PROF_EVENT_MISUSE + 1, "every kind has a word");
+                                         [PROF_EVENT_MISUSE] = "misuse",
+                                         [PROF_EVENT_SWITCH_OUT] = "switch_out",
+                                         [PROF_EVENT_SWITCH_IN] = "switch_in",
+                                         [PROF_EVENT_SWITCHES_LOST] = "switches_lost"};
+_Static_assert(COUNT_OF(kind_words) == PROF_EVENT_SWITCHES_LOST + 1, "every kind has a word");
 
 static void forget_name(struct thread_name *name) {
     free(name->given);
@@ -70,9 +73,9 @@ static const struct thread_name *name_of_thread(struct listing *listing, uint32_
 }
 
 static bool has_duration(const prof_event *event) {
-    return event->kind == PROF_EVENT_END || event->kind == PROF_EVENT_SUSPEND ||
-           event->kind == PROF_EVENT_LATE_BLOCK || event->kind == PROF_EVENT_WAIT_END ||
-           event->kind == PROF_EVENT_LOCK_RELEASE ||
+    return (is_switch(event) && event->cause == PROF_CAUSE_NONE) || event->kind == PROF_EVENT_END ||
+           event->kind == PROF_EVENT_SUSPEND || event->kind == PROF_EVENT_LATE_BLOCK ||
+           event->kind == PROF_EVENT_WAIT_END || event->kind == PROF_EVENT_LOCK_RELEASE ||
            (event->kind == PROF_EVENT_SPAN_END && event->site != PROF_NONE) ||
            (event->kind == PROF_EVENT_FRAME && event->cause != PROF_CAUSE_OPEN);
 }
@@ -110,15 +113,20 @@ static void print_json_extras(const prof_reader *reader, const prof_event *event
 }
 
 static void print_json_line(struct listing *listing, const prof_event *event) {
-    static const char *const value_keys[COUNT_OF(kind_words)] = {
-        [PROF_EVENT_COUNTER] = "value", [PROF_EVENT_FRAME] = "frame", [PROF_EVENT_LOSS] = "count"};
+    static const char *const value_keys[COUNT_OF(kind_words)] = {[PROF_EVENT_COUNTER] = "value",
+                                                                 [PROF_EVENT_FRAME] = "frame",
+                                                                 [PROF_EVENT_LOSS] = "count",
+                                                                 [PROF_EVENT_SWITCHES_LOST] =
+                                                                     "count"};
     printf("{\"time_ns\": %" PRIu64 ", \"kind\": \"%s\"", event->time_ns, kind_words[event->kind]);
     if (event->thread != PROF_NONE)
         printf(", \"thread\": %s, \"tid\": %" PRIu32 ", \"depth\": %" PRIu32,
                name_of_thread(listing, event->thread)->ready,
                (uint32_t)prof_reader_thread(listing->sites.reader, event->thread)->tid,
                event->depth);
-    if (event->site != PROF_NONE) {
+    else if (is_switch(event))
+        printf(", \"tid\": %" PRIu32, event->detail->tid);
+    if (event->site != PROF_NONE && !is_switch(event)) {
         const char *category = prof_reader_site(listing->sites.reader, event->site)->category;
         printf(", \"name\": %s", site_name(&listing->sites, event->site));
         if (*category)
@@ -140,19 +148,20 @@ static void print_json_line(struct listing *listing, const prof_event *event) {
 
 static void print_details(struct listing *listing, const prof_event *event) {
     if (event->site != PROF_NONE && event->kind != PROF_EVENT_ARG &&
-        event->kind != PROF_EVENT_MESSAGE)
+        event->kind != PROF_EVENT_MESSAGE && !is_switch(event))
         printf(" %s%s", event->kind == PROF_EVENT_STRAY_END && !event->cause ? "inside " : "",
                site_name(&listing->sites, event->site));
     if (event->kind == PROF_EVENT_COUNTER)
         printf(" = %s", number_text(event->value).text);
-    if (event->kind == PROF_EVENT_FRAME || event->kind == PROF_EVENT_LOSS)
+    if (event->kind == PROF_EVENT_FRAME || event->kind == PROF_EVENT_LOSS ||
+        event->kind == PROF_EVENT_SWITCHES_LOST)
         printf(" %s", number_text(event->value).text);
     if (has_duration(event))
-        printf("  %s%s", event->kind == PROF_EVENT_FRAME ? "after " : "",
+        printf("  %s%s", event->kind == PROF_EVENT_FRAME || is_switch(event) ? "after " : "",
                human_time(event->duration_ns).text);
     if (event->kind == PROF_EVENT_FRAME && has_duration(event) && event->cause != PROF_CAUSE_NONE)
         printf(" (spans a pause or a loss)");
-    if (event->kind != PROF_EVENT_FRAME && event->cause != PROF_CAUSE_NONE)
+    if (event->kind != PROF_EVENT_FRAME && !is_switch(event) && event->cause != PROF_CAUSE_NONE)
         printf(" (%s)", cause_phrase(event->cause));
     if (event->carried)
         printf(" (carried over)");
@@ -170,7 +179,8 @@ static void print_line(struct listing *listing, const prof_event *event) {
     const struct thread_name *name = has_thread ? name_of_thread(listing, event->thread) : &nobody;
     printf("%4" PRIu64 ".%09" PRIu64 "  %7" PRIu64 "  %s%*s  %*s%s", event->time_ns / SECOND,
            event->time_ns % SECOND,
-           has_thread ? prof_reader_thread(listing->sites.reader, event->thread)->tid : 0,
+           has_thread ? prof_reader_thread(listing->sites.reader, event->thread)->tid
+                      : event->detail->tid,
            has_thread ? name->ready : "", (int)minus_u64(THREAD_COLUMN, name->width), "",
            2 * (int)min_u64(event->depth, DEEPEST_INDENT), "", kind_words[event->kind]);
     print_details(listing, event);

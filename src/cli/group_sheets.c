@@ -86,6 +86,26 @@ static void activity_row(struct sheet *sheet, struct group *group) {
               TIME_CELL("self_ns", "Time", group->self_ns));
 }
 
+/* The table leaves out threads that have recorded nothing, such as the library's own. */
+static void thread_row(struct sheet *sheet, struct group *group) {
+    if (sheet->document || group->thread_name)
+        SHEET_ROW(sheet, TEXT_CELL("name", "Thread", group->thread_name),
+                  ID_CELL("tid", "Id", group->id),
+                  TIME_CELL("running_ns", "Running", group->state_ns[PROF_THREAD_RUNNING]),
+                  TIME_CELL("preempted_ns", "Preempted", group->state_ns[PROF_THREAD_PREEMPTED]),
+                  COUNT_CELL("preemptions", "Times", group->switches[PROF_THREAD_PREEMPTED]),
+                  TIME_CELL("blocked_ns", "Blocked", group->state_ns[PROF_THREAD_BLOCKED]),
+                  COUNT_CELL("blockings", "Times", group->switches[PROF_THREAD_BLOCKED]));
+}
+
+static void rival_row(struct sheet *sheet, struct group *group) {
+    if (group->times.count)
+        SHEET_ROW(sheet, TEXT_CELL("name", "Preempted by", group->names[0]),
+                  COUNT_CELL("count", "Count", group->times.count),
+                  TIME_CELL("total_ns", "Total", group->times.total),
+                  TIME_CELL("max_ns", "Max", group->times.max));
+}
+
 void print_groups(struct groups *groups, enum group_kind first, enum group_kind last,
                   struct document *document) {
     static const struct {
@@ -100,7 +120,9 @@ void print_groups(struct groups *groups, enum group_kind first, enum group_kind 
                  [GROUP_CAUSE] = {"wait_causes", cause_row, 40},
                  [GROUP_ARG] = {"args", arg_row, 40},
                  [GROUP_MESSAGE] = {"messages", message_row, 40},
-                 [GROUP_ACTIVITY] = {"activities", activity_row, 10}};
+                 [GROUP_ACTIVITY] = {"activities", activity_row, 10},
+                 [GROUP_THREAD] = {"threads", thread_row, 40},
+                 [GROUP_RIVAL] = {"preempted_by", rival_row, 10}};
     for (enum group_kind kind = first; kind <= last; kind++) {
         struct sheet sheet;
         sheet_begin(&sheet, document, kinds[kind].key, kinds[kind].most_rows);

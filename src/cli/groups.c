@@ -115,6 +115,35 @@ static void add_hold(struct group *lock, const prof_event *release) {
     }
 }
 
+/* `parent` holds the index + 1 of the rival that has the thread's core. */
+static void add_switch(struct groups *groups, const prof_reader *reader, const prof_event *event) {
+    const prof_detail *detail = event->detail;
+    const bool is_in = event->kind == PROF_EVENT_SWITCH_IN;
+    struct group *rival =
+        !is_in && event->site != PROF_NONE
+            ? group_of(groups, GROUP_RIVAL, name_at(reader, event->site), NULL, NULL)
+            : NULL;
+    const uint64_t next_rival =
+        rival && event->thread != PROF_NONE ? (uint64_t)(rival - groups->list.items) + 1 : 0;
+    struct group *thread =
+        find_group(groups, &(struct group){.kind = GROUP_THREAD, .id = detail->tid},
+                   groups->list.count < MOST_GROUPS);
+    const char *name =
+        event->thread == PROF_NONE ? NULL : prof_reader_thread(reader, event->thread)->name;
+    if (!thread)
+        return;
+    if (name && (!thread->thread_name || strcmp(name, thread->thread_name) != 0)) {
+        free(thread->thread_name);
+        thread->thread_name = needed(strdup(name));
+    }
+    thread->switches[detail->state] += !is_in;
+    if (event->cause == PROF_CAUSE_NONE)
+        thread->state_ns[is_in ? detail->state : PROF_THREAD_RUNNING] += event->duration_ns;
+    if (is_in && thread->parent)
+        add_times(&groups->list.items[thread->parent - 1], event);
+    thread->parent = next_rival;
+}
+
 void groups_add(struct groups *groups, const prof_reader *reader, const prof_event *event) {
     const char *name = name_at(reader, event->site);
     struct group *group;
@@ -137,6 +166,10 @@ void groups_add(struct groups *groups, const prof_reader *reader, const prof_eve
     case PROF_EVENT_LOCK_RELEASE:
         add_hold(group_of(groups, GROUP_LOCK, name, NULL, NULL), event);
         break;
+    case PROF_EVENT_SWITCH_OUT:
+    case PROF_EVENT_SWITCH_IN:
+        add_switch(groups, reader, event);
+        break;
     case PROF_EVENT_MESSAGE:
         group = find_group(
             groups, &(struct group){.kind = GROUP_MESSAGE, .id = event->detail->level}, true);
@@ -156,8 +189,12 @@ void groups_add(struct groups *groups, const prof_reader *reader, const prof_eve
 static int compare_groups(const void *left, const void *right) {
     const struct group *a = left;
     const struct group *b = right;
-    const uint64_t a_ns = a->times.total + (a->kind == GROUP_ACTIVITY ? a->self_ns : 0);
-    const uint64_t b_ns = b->times.total + (b->kind == GROUP_ACTIVITY ? b->self_ns : 0);
+    const uint64_t a_ns =
+        a->times.total +
+        (a->kind == GROUP_ACTIVITY ? a->self_ns : a->state_ns[PROF_THREAD_RUNNING]);
+    const uint64_t b_ns =
+        b->times.total +
+        (b->kind == GROUP_ACTIVITY ? b->self_ns : b->state_ns[PROF_THREAD_RUNNING]);
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
     if (a_ns != b_ns && a->kind != GROUP_SERIES)
@@ -171,8 +208,10 @@ void groups_sort(struct groups *groups) {
 }
 
 void groups_free(struct groups *groups) {
-    for (size_t i = 0; i < groups->list.count; i++)
+    for (size_t i = 0; i < groups->list.count; i++) {
         durations_free(&groups->list.items[i].times);
+        free(groups->list.items[i].thread_name);
+    }
     free(groups->list.items);
     free(groups->by_hash.slots);
 }

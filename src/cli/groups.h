@@ -17,7 +17,9 @@ enum group_kind {
                       two */
     GROUP_ARG,     /* block, argument, queue */
     GROUP_MESSAGE, /* level */
-    GROUP_ACTIVITY
+    GROUP_ACTIVITY,
+    GROUP_THREAD, /* no name, but its id */
+    GROUP_RIVAL   /* the process that preempted */
 };
 
 struct group {
@@ -30,6 +32,8 @@ struct group {
     uint64_t count; /* acquires, arguments, messages, or an activity's blocks */
     uint64_t contended, held_ns, max_held_ns;
     struct range values;
+    uint64_t state_ns[PROF_THREAD_BLOCKED + 1], switches[PROF_THREAD_BLOCKED + 1]; /* of a thread */
+    char *thread_name;
 };
 
 /* All zero is empty. */

@@ -25,7 +25,7 @@ struct fault {
 
 struct findings {
     uint64_t lost[PROF_CAUSE_UNKNOWN + 1];
-    uint64_t pauses;
+    uint64_t pauses, switches;
     struct stacks stacks;
     struct loose_ends loose_ends;
     ARRAY(struct fault) faults;
@@ -71,6 +71,8 @@ static void read_findings(struct findings *findings, prof_reader *reader) {
     for (const prof_event *event; (event = prof_reader_next(reader));) {
         if (event->kind == PROF_EVENT_LOSS)
             findings->lost[event->cause] += event->value.as.u;
+        else if (event->kind == PROF_EVENT_SWITCH_OUT)
+            findings->switches++;
         else if (event->kind == PROF_EVENT_PAUSE)
             findings->pauses++;
         else if ((event->kind == PROF_EVENT_STRAY_END && event->cause == PROF_CAUSE_NONE) ||
@@ -125,6 +127,30 @@ static json_t *trigger_json(const prof_capture *capture) {
                      json_of_count(capture->trigger_frame));
 }
 
+static const char *switches_word(prof_status status) {
+    switch (status) {
+    case PROF_OK:
+        return "recorded";
+    case PROF_ERR_OFF:
+        return "off";
+    case PROF_ERR_DENIED:
+        return "denied";
+    case PROF_ERR_IN_USE:
+        return "in_use";
+    case PROF_ERR_UNSUPPORTED:
+        return "unsupported";
+    default:
+        return "failed";
+    }
+}
+
+static json_t *switches_json(const prof_capture *capture, const struct findings *findings) {
+    return json_pack("{ss so so so}", "status", switches_word(capture->switches), "advice",
+                     json_of_text(capture->switch_advice), "count",
+                     json_of_count(findings->switches), "lost",
+                     json_of_count(capture->switches_lost));
+}
+
 static void print_json(const prof_reader *reader, struct findings *findings) {
     const prof_capture *capture = prof_reader_capture(reader);
     const struct {
@@ -150,6 +176,7 @@ static void print_json(const prof_reader *reader, struct findings *findings) {
                    {"wall_ns", json_of_count(capture->wall_ns)},
                    {"clock", json_of_text(capture->clock)},
                    {"recorder", json_of_text(capture->recorder)},
+                   {"switches", switches_json(capture, findings)},
                    {"misuses", json_of_count(capture->misuses)},
                    {"metadata", json_of_pairs(capture->metadata, capture->metadata_count)},
                    {"settings", json_of_pairs(capture->settings, capture->setting_count)}};
@@ -243,6 +270,18 @@ static void print_trigger(const prof_capture *capture) {
     free(cause);
 }
 
+static void print_switches(const prof_capture *capture, const struct findings *findings) {
+    char *advice = text_for_terminal(capture->switch_advice);
+    if (capture->switches == PROF_OK)
+        printf("Switches  %s", human_count(findings->switches).text);
+    else
+        printf("Switches  not recorded (%s)", switches_word(capture->switches));
+    if (capture->switches_lost)
+        printf("; %s records were lost", human_count(capture->switches_lost).text);
+    printf("%s%s\n", *advice ? ": " : "", advice);
+    free(advice);
+}
+
 static void print_summary(const prof_capture *capture, const struct findings *findings) {
     printf("Status    %s", state_words[capture->state]);
     if (capture->state == PROF_CAPTURE_TRUNCATED)
@@ -266,6 +305,8 @@ static void print_summary(const prof_capture *capture, const struct findings *fi
                human_time(capture->start_ns).text, human_count(capture->earlier_events).text);
     printf("\nEvents    %s\n", human_count(capture->events).text);
     printf("Lost      %s\n", human_count(capture->lost).text);
+    if (capture->switches != PROF_ERR_OFF)
+        print_switches(capture, findings);
     if (capture->misuses)
         printf("Misuse    %s\n", human_count(capture->misuses).text);
     if (findings->pauses || capture->is_paused)

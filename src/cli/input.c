@@ -76,6 +76,10 @@ void input_warn(const struct input *input) {
         complain("%s: damaged; skipped %s part%s, from byte %s", input->name,
                  human_count(capture->damaged_parts).text, capture->damaged_parts == 1 ? "" : "s",
                  human_count(capture->first_damage).text);
+    if (capture->switches_lost)
+        complain("%s: %s records of context switches were lost, so some time is counted as running "
+                 "that was not",
+                 input->name, human_count(capture->switches_lost).text);
     if (capture->lost)
         complain("%s: %s event%s lost; prof info says why", input->name,
                  human_count(capture->lost).text, capture->lost == 1 ? " was" : "s were");

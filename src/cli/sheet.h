@@ -5,7 +5,7 @@
 #include "json.h"
 #include "table.h"
 
-enum cell_type { CELL_TEXT, CELL_COUNT, CELL_ID, CELL_TIME, CELL_NUMBER };
+enum cell_type { CELL_TEXT, CELL_FIGURE, CELL_COUNT, CELL_ID, CELL_TIME, CELL_NUMBER };
 
 struct cell {
     const char *key;     /* NULL for a cell that is only in the table */
@@ -18,6 +18,7 @@ struct cell {
 
 /* clang-format off */
 #define TEXT_CELL(key, heading, value) {key, heading, CELL_TEXT, value, {0}, false}
+#define FIGURE_CELL(heading, value) {NULL, heading, CELL_FIGURE, value, {0}, false}
 #define NUMBER_CELL(key, heading, value, is_there) \
     {key, heading, CELL_NUMBER, NULL, value, !(is_there)}
 #define UNSIGNED_CELL(key, heading, type, value) \

@@ -13,9 +13,14 @@ static json_t *block_json(const struct tally *tally, struct block_tally *block) 
                   "p50_ns", json_of_count(durations_percentile(&block->whole, 50)), "p99_ns",
                   json_of_count(durations_percentile(&block->whole, 99)), "max_ns",
                   json_of_count(block->whole.max)));
-    if (tally->has_fibers) {
-        json_offer(row, "running_ns", json_of_count(block->whole.total - block->waiting_ns));
+    if (tally->has_fibers || tally->has_switches)
+        json_offer(row, "running_ns", json_of_count(tally_running_ns(block)));
+    if (tally->has_fibers)
         json_offer(row, "waiting_ns", json_of_count(block->waiting_ns));
+    if (tally->has_switches) {
+        json_offer(row, "preempted_ns", json_of_count(block->preempted_ns));
+        json_offer(row, "blocked_ns", json_of_count(block->blocked_ns));
+        json_offer(row, "unknown_ns", json_of_count(block->unknown_ns));
     }
     return row;
 }
@@ -50,7 +55,7 @@ static void print_json(struct tally *tally, enum sort_key key, bool tree) {
                               json_of_count(frames->max), "total_ns", json_of_count(frames->total),
                               "left_out", json_of_count(tally->broken_frames)));
     print_counters_and_marks(tally, &document);
-    print_groups(&tally->groups, GROUP_SERIES, GROUP_ACTIVITY, &document);
+    print_groups(&tally->groups, GROUP_SERIES, GROUP_RIVAL, &document);
     document_end(&document);
     free(ranked);
 }
@@ -63,7 +68,7 @@ static void print_tables(const prof_capture *capture, struct tally *tally, enum 
     print_frames(tally);
     print_blocks(tally, key, tree, SIZE_MAX);
     print_counters_and_marks(tally, NULL);
-    print_groups(&tally->groups, GROUP_GPU, GROUP_ACTIVITY, NULL);
+    print_groups(&tally->groups, GROUP_GPU, GROUP_RIVAL, NULL);
 }
 
 static enum exit_status run_stats(const struct arguments *arguments) {
@@ -100,7 +105,8 @@ const struct command stats_command = {
     "spans, locks, waits with their causes, arguments, messages and activities.\n"
     "Self is a block's time outside the blocks within it. Open counts the instances\n"
     "whose end is not in the capture; they are in no other column. With fibers,\n"
-    "a block's total is divided into running and waiting, which is its time suspended.\n\n"
+    "a block's total is divided into running and waiting, which is its time suspended.\n"
+    "With PROF_SWITCHES, it is divided into running, preempted and blocked.\n\n"
     "Options:\n"
     "  --tree      by call path, not by name\n"
     "  --sort KEY  self (the default), total (the default for a tree), count, p50, p99,\n"

@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-#define TABLE_MAX_COLUMNS 12
+#define TABLE_MAX_COLUMNS 16
 
 struct table {
     const char *alignments; /* 'l' or 'r' for each column */

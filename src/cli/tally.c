@@ -30,7 +30,25 @@ static inline struct name_tally *name_of(struct tally *tally, const prof_reader 
     return &tally->names.items[found - 1];
 }
 
-static inline void add_block(struct block_tally *block, const prof_event *end) {
+static NO_INLINE void add_time_off(struct tally *tally, struct block_tally *block,
+                                   const prof_event *end) {
+    const prof_detail *detail = end->detail;
+    const uint64_t until_ns = max_u64(tally->capture->switches_until_ns, end->begin_ns);
+    const uint64_t outside_ns = end->kind == PROF_EVENT_LATE_BLOCK
+                                    ? end->duration_ns
+                                    : minus_u64(tally->capture->start_ns, end->begin_ns) +
+                                          minus_u64(end->time_ns, until_ns);
+    const uint64_t unknown_ns =
+        min_u64(outside_ns, minus_u64(end->duration_ns, detail->waiting_ns + detail->preempted_ns +
+                                                            detail->blocked_ns));
+    block->preempted_ns += detail->preempted_ns;
+    block->blocked_ns += detail->blocked_ns;
+    block->unknown_ns += unknown_ns;
+    tally->has_unknown |= unknown_ns != 0;
+}
+
+static inline void add_block(struct tally *tally, struct block_tally *block,
+                             const prof_event *end) {
     if (UNLIKELY(end->cause != PROF_CAUSE_NONE)) {
         block->open++;
         return;
@@ -38,6 +56,8 @@ static inline void add_block(struct block_tally *block, const prof_event *end) {
     durations_add(&block->whole, end->duration_ns);
     block->self_ns += end->self_ns;
     block->waiting_ns += end->detail->waiting_ns;
+    if (UNLIKELY(tally->capture->switches == PROF_OK))
+        add_time_off(tally, block, end);
 }
 
 static NO_INLINE uint32_t add_path(struct tally *tally, uint64_t key, uint32_t parent,
@@ -78,7 +98,7 @@ static void enter_path(struct tally *tally, const struct name_tally *name,
 
 static void leave_path(struct tally *tally, const prof_event *end) {
     const uint32_t path = tally->threads.items[end->thread].by_depth.items[end->depth];
-    add_block(&tally->paths.items[path - 1].block, end);
+    add_block(tally, &tally->paths.items[path - 1].block, end);
 }
 
 static void add_value(struct counter_tally *counter, const prof_site *site,
@@ -97,9 +117,9 @@ static void add_value(struct counter_tally *counter, const prof_site *site,
 static void add_late_block(struct tally *tally, struct name_tally *name, const prof_event *event,
                            bool with_paths) {
     const uint32_t path = with_paths ? path_of(tally, 0, name) : 0;
-    add_block(&name->block, event);
+    add_block(tally, &name->block, event);
     if (path)
-        add_block(&tally->paths.items[path - 1].block, event);
+        add_block(tally, &tally->paths.items[path - 1].block, event);
 }
 
 static void add_other(struct tally *tally, const prof_reader *reader, const prof_event *event,
@@ -122,13 +142,14 @@ static void add_other(struct tally *tally, const prof_reader *reader, const prof
 }
 
 void tally_read(struct tally *tally, prof_reader *reader, bool with_paths) {
+    tally->capture = prof_reader_capture(reader);
     for (const prof_event *event; (event = prof_reader_next(reader));) {
         if (event->kind == PROF_EVENT_END) {
             if (UNLIKELY(event->time_ns < tally->since_ns))
                 continue;
             if (UNLIKELY(event->cause == PROF_CAUSE_OPEN))
                 stacks_add(&tally->stacks, event);
-            add_block(&name_of(tally, reader, event->site)->block, event);
+            add_block(tally, &name_of(tally, reader, event->site)->block, event);
             if (with_paths)
                 leave_path(tally, event);
             if (UNLIKELY(event->activity || event->detail->arg_count))
@@ -139,6 +160,7 @@ void tally_read(struct tally *tally, prof_reader *reader, bool with_paths) {
             add_other(tally, reader, event, with_paths);
         }
     }
+    tally->has_switches = tally->capture->switches == PROF_OK;
     groups_sort(&tally->groups);
 }
 

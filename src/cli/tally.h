@@ -9,7 +9,9 @@
 struct block_tally {
     const char *name;
     struct durations whole;
-    uint64_t self_ns, waiting_ns; /* of the whole ones */
+    /* Of the whole ones. Unknown is what lies outside the time of which the capture has the
+     * switches. */
+    uint64_t self_ns, waiting_ns, preempted_ns, blocked_ns, unknown_ns;
     uint64_t open;
 };
 
@@ -47,8 +49,9 @@ struct tally {
     uint64_t broken_frames; /* left out of `frames`: they span a pause or a loss */
     struct stacks stacks;
     struct groups groups;
-    bool has_fibers;
+    bool has_fibers, has_switches, has_unknown;
 
+    const prof_capture *capture;
     ARRAY(uint32_t) name_of_site; /* index + 1 */
     struct map name_by_hash;
     struct map path_by_parent_and_name;
@@ -57,6 +60,11 @@ struct tally {
 
 static inline bool tally_has_blocks(const struct block_tally *block) {
     return block->whole.count || block->open;
+}
+
+static inline uint64_t tally_running_ns(const struct block_tally *block) {
+    return minus_u64(block->whole.total, block->waiting_ns + block->preempted_ns +
+                                             block->blocked_ns + block->unknown_ns);
 }
 
 /* Reads to the end. The reader gives begins if and only if paths are wanted. */

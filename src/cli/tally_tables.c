@@ -7,7 +7,6 @@
 
 /* A deeper row gives its depth as a number. */
 #define DEEPEST_INDENT 16
-#define BLOCK_COLUMNS 11
 
 void print_frames(struct tally *tally) {
     struct durations *frames = &tally->frames;
@@ -23,61 +22,62 @@ void print_frames(struct tally *tally) {
     print_groups(&tally->groups, GROUP_SERIES, GROUP_SERIES, NULL);
 }
 
-/* The cells for running and waiting time follow the total. */
-static void add_cells(struct table *table, const char **cells, size_t count, bool has_fibers) {
-    if (!has_fibers)
-        memmove(cells + 3, cells + 5, (count - 5) * sizeof *cells);
-    table_row(table, cells);
+static struct brief time_or_blank(uint64_t ns) {
+    return ns ? human_time(ns) : (struct brief){""};
 }
-#define BLOCK_ROW(table, has_fibers, ...) \
-    add_cells(table, (const char *[BLOCK_COLUMNS]){__VA_ARGS__}, BLOCK_COLUMNS, has_fibers)
 
-static void add_block_row(struct table *table, const struct ranked *row, uint64_t all_self_ns,
-                          bool has_fibers) {
+struct block_columns {
+    const struct tally *tally;
+    uint64_t all_self_ns;
+    bool has_open;
+};
+
+static void add_block_row(struct sheet *sheet, const struct ranked *row,
+                          const struct block_columns *columns) {
+    const struct tally *tally = columns->tally;
     struct block_tally *block = row->block;
+    const char *none = block->whole.count ? NULL : "-";
     char *label =
         row->depth > DEEPEST_INDENT
             ? formatted_text("%*s[%u] %s", 2 * DEEPEST_INDENT, "", row->depth, block->name)
             : formatted_text("%*s%s", 2 * (int)row->depth, "", block->name);
     struct brief share;
     (void)snprintf(share.text, sizeof share.text, "%.1f%%",
-                   100.0 * (double)block->self_ns / (double)max_u64(all_self_ns, 1));
-    if (block->whole.count)
-        BLOCK_ROW(table, has_fibers, label, human_count(block->whole.count).text,
-                  human_time(block->whole.total).text,
-                  human_time(block->whole.total - block->waiting_ns).text,
-                  block->waiting_ns ? human_time(block->waiting_ns).text : "",
-                  human_time(block->self_ns).text, share.text,
-                  human_time(durations_percentile(&block->whole, 50)).text,
-                  human_time(durations_percentile(&block->whole, 99)).text,
-                  human_time(block->whole.max).text,
-                  block->open ? human_count(block->open).text : "");
-    else
-        BLOCK_ROW(table, has_fibers, label, "0", "-", "-", "-", "-", "-", "-", "-", "-",
-                  human_count(block->open).text);
+                   100.0 * (double)block->self_ns / (double)max_u64(columns->all_self_ns, 1));
+    SHEET_ROW(
+        sheet, TEXT_CELL(NULL, "Block", label), COUNT_CELL(NULL, "Count", block->whole.count),
+        FIGURE_CELL("Total", none ? none : human_time(block->whole.total).text),
+        FIGURE_CELL(tally->has_fibers || tally->has_switches ? "Running" : NULL,
+                    none ? none : human_time(tally_running_ns(block)).text),
+        FIGURE_CELL(tally->has_switches ? "Preempted" : NULL,
+                    time_or_blank(block->preempted_ns).text),
+        FIGURE_CELL(tally->has_switches ? "Blocked" : NULL, time_or_blank(block->blocked_ns).text),
+        FIGURE_CELL(tally->has_fibers ? "Waiting" : NULL, time_or_blank(block->waiting_ns).text),
+        FIGURE_CELL(tally->has_unknown ? "Unknown" : NULL, time_or_blank(block->unknown_ns).text),
+        FIGURE_CELL("Self", none ? none : human_time(block->self_ns).text),
+        FIGURE_CELL("Self %", none ? none : share.text),
+        FIGURE_CELL("p50", none ? none : human_time(durations_percentile(&block->whole, 50)).text),
+        FIGURE_CELL("p99", none ? none : human_time(durations_percentile(&block->whole, 99)).text),
+        FIGURE_CELL("Max", none ? none : human_time(block->whole.max).text),
+        FIGURE_CELL(columns->has_open ? "Open" : NULL,
+                    block->open ? human_count(block->open).text : ""));
     free(label);
 }
 
 void print_blocks(struct tally *tally, enum sort_key key, bool tree, size_t most_rows) {
     struct ranked *rows = tree ? rank_paths(tally, key) : rank_names(tally, key);
-    char alignments[] = "lrrrrrrrrrr";
-    struct table table = {.alignments = alignments};
-    uint64_t all_self_ns = 0;
-    bool has_open = false;
+    struct block_columns columns = {.tally = tally};
+    struct sheet sheet;
     for (size_t i = 0; i < tally->names.count; i++) {
-        all_self_ns += tally->names.items[i].block.self_ns;
-        has_open |= tally->names.items[i].block.open != 0;
+        columns.all_self_ns += tally->names.items[i].block.self_ns;
+        columns.has_open |= tally->names.items[i].block.open != 0;
     }
-    alignments[BLOCK_COLUMNS - (tally->has_fibers ? 0 : 2) - !has_open] = '\0';
-    BLOCK_ROW(&table, tally->has_fibers, "Block", "Count", "Total", "Running", "Waiting", "Self",
-              "Self %", "p50", "p99", "Max", "Open");
-    for (size_t i = 0; i < (tree ? tally->paths.count : tally->names.count); i++) {
-        if (most_rows && tally_has_blocks(rows[i].block)) {
-            add_block_row(&table, &rows[i], all_self_ns, tally->has_fibers);
-            most_rows--;
-        }
-    }
-    table_print(&table);
+    sheet_begin(&sheet, NULL, NULL, SIZE_MAX);
+    for (size_t i = 0;
+         i < (tree ? tally->paths.count : tally->names.count) && sheet.rows < most_rows; i++)
+        if (tally_has_blocks(rows[i].block))
+            add_block_row(&sheet, &rows[i], &columns);
+    sheet_end(&sheet);
     free(rows);
 }
 

@@ -196,3 +196,24 @@ const char *scope_word(prof_scope scope) {
     static const char *const words[] = {"thread", "process", "global"};
     return words[scope];
 }
+
+const char *state_word(prof_thread_state state) {
+    static const char *const words[] = {"running", "preempted", "blocked"};
+    return words[state];
+}
+
+/* As Microsoft's page on the CSwitch class lists them. */
+const char *wait_reason_word(uint32_t reason) {
+    static const char *const words[] = {
+        "Executive",        "FreePage",         "PageIn",           "PoolAllocation",
+        "DelayExecution",   "Suspended",        "UserRequest",      "WrExecutive",
+        "WrFreePage",       "WrPageIn",         "WrPoolAllocation", "WrDelayExecution",
+        "WrSuspended",      "WrUserRequest",    "WrEventPair",      "WrQueue",
+        "WrLpcReceive",     "WrLpcReply",       "WrVirtualMemory",  "WrPageOut",
+        "WrRendezvous",     "WrKeyedEvent",     "WrTerminated",     "WrProcessInSwap",
+        "WrCpuRateControl", "WrCalloutStack",   "WrKernel",         "WrResource",
+        "WrPushLock",       "WrMutex",          "WrQuantumEnd",     "WrDispatchInt",
+        "WrPreempted",      "WrYieldExecution", "WrFastMutex",      "WrGuardedMutex",
+        "WrRundown"};
+    return reason < COUNT_OF(words) ? words[reason] : NULL;
+}

@@ -34,6 +34,9 @@ const char *cause_phrase(prof_cause cause);
 const char *misuse_word(prof_misuse misuse);
 const char *misuse_phrase(prof_misuse misuse);
 const char *level_word(prof_log_level level);
+const char *state_word(prof_thread_state state);
+/* NULL for a number that has no name. */
+const char *wait_reason_word(uint32_t reason);
 const char *scope_word(prof_scope scope);
 
 #endif

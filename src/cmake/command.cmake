@@ -8,7 +8,7 @@ prof_require(jansson jansson.h libjansson-dev
 
 file(GLOB command_sources CONFIGURE_DEPENDS
   src/cli/*.c src/format/*.c src/region/*.c src/os/linux/*.c)
-list(FILTER command_sources EXCLUDE REGEX "/module\\.c$")
+list(FILTER command_sources EXCLUDE REGEX "/(module|switches.*|usage)\\.c$")
 add_executable(prof_command ${command_sources})
 target_compile_definitions(prof_command PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64 PROF_ZSTD=1)
 target_link_libraries(prof_command PRIVATE

@@ -62,7 +62,7 @@ static void drain_ring(struct collector *collector, uint32_t index) {
     void *records = region_at(store->region, ring->place.records_offset);
     struct ring_view view = ring_look(ring, records, ring->place.capacity);
     if (!stream->id)
-        stream_open(stream, ++store->commit.last_stream, ring->tid,
+        stream_open(stream, ++store->commit.last_stream, LOAD_RELAXED(&ring->tid),
                     store->region->identity.start.ticks);
     if (LOAD_RELAXED(&ring->label.version) != stream->label_version)
         stream->label_version = ring_read_label(ring, &stream->label);
@@ -112,12 +112,19 @@ static bool drain_rings(struct collector *collector, uint32_t least_quarters) {
     return any;
 }
 
-/* The horizon trails by a round: a thread may have read the clock and not yet published. */
+/* The horizon trails by a round: a thread may have read the clock and not yet published. It also
+ * waits for the switches. */
 static void full_round(struct collector *collector) {
-    const uint64_t horizon = collector->round_began;
-    collector->round_began = timekeeper_now(&collector->store.timekeeper).ticks;
+    struct store *store = &collector->store;
+    const uint64_t published =
+        LOAD_ACQUIRE(&store->region->switched); /* Pairs with the release in take_switches. */
+    const uint64_t switched = published ? published + store->drain->shift.offset : 0;
+    const uint64_t horizon = min_u64(collector->round_began, published ? switched : UINT64_MAX);
+    collector->round_began = timekeeper_now(&store->timekeeper).ticks;
     drain_rings(collector, 0);
-    store_sync(&collector->store, horizon, collector->round_began);
+    store->switched =
+        minus_u64(min_u64(switched, collector->round_began), store->region->identity.start.ticks);
+    store_sync(store, horizon, collector->round_began);
 }
 
 static void serve_dump(struct collector *collector, uint32_t wanted) {
@@ -181,7 +188,9 @@ INTERNAL void collector_stop(struct collector *collector) {
 }
 
 INTERNAL void collector_flush(struct collector *collector) {
-    const uint32_t before = FETCH_ADD(&collector->flushes_wanted, 1);
+    uint32_t before;
+    watcher_flush(&collector->watcher);
+    before = FETCH_ADD(&collector->flushes_wanted, 1);
     region_wake_collector(collector->store.region);
     while (LOAD_ACQUIRE(&collector->flushes_served) == before)
         os_wait(&collector->flushes_served, before, OS_FOREVER);
@@ -190,6 +199,7 @@ INTERNAL void collector_flush(struct collector *collector) {
 INTERNAL struct pinned collector_pin(struct collector *collector) {
     uint32_t before;
     os_lock(&collector->dump_lock);
+    watcher_flush(&collector->watcher);
     before = FETCH_ADD(&collector->dumps_wanted, 1);
     region_wake_collector(collector->store.region);
     while (LOAD_ACQUIRE(&collector->dumps_served) == before)

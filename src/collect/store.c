@@ -4,7 +4,8 @@
 /* The history is evicted a checkpoint at a time, so this many keep it nearly full. */
 #define CHECKPOINTS_IN_HISTORY 32
 #define CHECKPOINT_BYTES_MAX (4 * MIB)
-/* Checkpoints take at most a fifth of a capture, however many threads there are. */
+/* Checkpoints take at most a fifth of a capture however many threads there are, or a third of a
+ * tiny history. */
 #define CHECKPOINT_SPACING 4
 #define COUNTERS_IN_CHUNK 1024
 #define LEDGER_CHUNK_BYTES (4 * KIB)
@@ -77,6 +78,7 @@ static void take_sync(struct store *store) {
                              .pause_ticks = store->drain->pause_ticks,
                              .resume_ticks = store->drain->resume_ticks,
                              .settled = store->settled,
+                             .switched = store->switched,
                              .muted = LOAD_ORDERED(&store->region->muted)};
     store->sync_unwritten = true;
 }
@@ -145,8 +147,10 @@ static bool checkpoint_may_grow(const struct store *store) {
 static void write_counters(struct store *store) {
     struct drain *drain = store->drain;
     const uint64_t origin = store->region->identity.start.ticks;
+    const uint64_t capacity = store->region->history.log.capacity;
+    const uint64_t most = min_u64(capacity ? capacity / KIB : UINT64_MAX, COUNTERS_IN_CHUNK);
     for (uint32_t next = 0; next < drain->counter_count && checkpoint_may_grow(store);) {
-        const uint32_t end = (uint32_t)min_u64(next + COUNTERS_IN_CHUNK, drain->counter_count);
+        const uint32_t end = (uint32_t)min_u64(next + most, drain->counter_count);
         uint8_t *at = drain->encoder.body;
         struct body body;
         for (; next < end; next++) {
@@ -178,8 +182,11 @@ static bool checkpoint_is_due(const struct store *store) {
     const uint64_t spacing = capacity
                                  ? min_u64(capacity / CHECKPOINTS_IN_HISTORY, CHECKPOINT_BYTES_MAX)
                                  : CHECKPOINT_BYTES_MAX;
+    /* Unless two fit in the history, each evicts all events. */
+    const uint64_t least =
+        min_u64(CHECKPOINT_SPACING * store->checkpoint_bytes, capacity ? capacity / 4 : UINT64_MAX);
     return store->checkpoint_needed ||
-           (store->bytes_since_checkpoint > CHECKPOINT_SPACING * store->checkpoint_bytes &&
+           (store->bytes_since_checkpoint > least &&
             (store->bytes_since_checkpoint >= spacing ||
              store->commit.sync.ns >= store->checkpoint_ns + store->checkpoint_interval_ns));
 }

@@ -45,7 +45,7 @@ enum chunk_flag { CHUNK_REQUIRED = 1, CHUNK_CHECKPOINT = 2 };
 
 enum info_flag { INFO_DUMP = 1, INFO_MID_RUN = 2 };
 
-enum events_flag { EVENTS_LATE = 1, EVENTS_LAST = 2, EVENTS_HIDDEN = 4 };
+enum events_flag { EVENTS_LATE = 1, EVENTS_LAST = 2, EVENTS_HIDDEN = 4, EVENTS_SYSTEM = 8 };
 
 /* In the file, a column's id is this << 1 | COLUMN_REQUIRED. */
 enum column {
@@ -100,12 +100,34 @@ enum op_kind {
     OP_END_EARLIER,
     OP_END_HIDDEN,
     OP_MISUSE,
+    OP_THREAD_IN,
+    OP_THREAD_OUT,
+    OP_SWITCHES_LOST,
+    OP_USAGE,
     OP_KIND_COUNT
 };
 
 /* The numbers in the payloads that have several. */
 enum { LATE_QUEUE, LATE_BEGIN, LATE_DURATION, LATE_LINK, LATE_STAT_COUNT, LATE_STATS };
 enum { SWITCH_FIBER, SWITCH_TURN, SWITCH_ACTIVITY, SWITCH_PARENT, SWITCH_HOW, SWITCH_VALUES };
+enum {
+    THREAD_TID,
+    THREAD_CPU,
+    THREAD_OTHER_PID,
+    THREAD_OTHER_TID,
+    THREAD_IS_PREEMPTED,
+    THREAD_REASON,
+    THREAD_VALUES
+};
+enum { USAGE_KIND, USAGE_TID, USAGE_VALUE, USAGE_VALUES };
+enum usage {
+    USAGE_PROCESS_CPU,
+    USAGE_FAULTS,
+    USAGE_MAJOR_FAULTS,
+    USAGE_RESIDENT,
+    USAGE_THREAD_CPU,
+    USAGE_KIND_COUNT
+};
 #define FORMAT_MAX_VALUES (LATE_STATS + 2 * FORMAT_MAX_STATS)
 
 /* A switch's text has a byte for each level that the fiber has opened in this turn. One above

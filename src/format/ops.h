@@ -68,6 +68,10 @@ static inline struct op_traits op_traits(enum op_kind kind) {
         [OP_END_EARLIER] = {1, 0, 0},
         [OP_END_HIDDEN] = {0, 0, 0},
         [OP_MISUSE] = {0, 1, 0},
+        [OP_THREAD_IN] = {0, THREAD_IS_PREEMPTED, 0},
+        [OP_THREAD_OUT] = {0, THREAD_VALUES, TRAIT_TEXT},
+        [OP_SWITCHES_LOST] = {0, 1, 0},
+        [OP_USAGE] = {0, USAGE_VALUES, 0},
     };
     return kinds[kind];
 }

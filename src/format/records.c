@@ -30,7 +30,8 @@ INTERNAL uint8_t *info_put(uint8_t *at, const struct info_record *info) {
     end = put_text(end, info->clock);
     end = put_text(end, info->program);
     end = put_text(end, info->host);
-    return put_record(at, put_text(put_text(end, info->recorder), info->settings));
+    end = put_text(put_text(end, info->recorder), info->settings);
+    return put_record(at, put_text(put_varint(end, info->switches), info->switch_advice));
 }
 
 INTERNAL bool info_take(struct cursor *in, struct info_record *info) {
@@ -42,6 +43,8 @@ INTERNAL bool info_take(struct cursor *in, struct info_record *info) {
     info->host = take_text(&fields);
     info->recorder = take_text(&fields);
     info->settings = take_optional_text(&fields);
+    info->switches = take_optional(&fields);
+    info->switch_advice = take_optional_text(&fields);
     return !fields.overrun;
 }
 
@@ -89,7 +92,7 @@ INTERNAL uint8_t *sync_put(uint8_t *at, const struct sync_record *sync) {
     return put_record(at,
                       PUT_NUMBERS(at, sync->ticks, sync->ns, sync->wall_ns, sync->horizon,
                                   sync->emitted, sync->ringless, sync->streams, sync->pause_ticks,
-                                  sync->resume_ticks, sync->settled, sync->muted));
+                                  sync->resume_ticks, sync->settled, sync->muted, sync->switched));
 }
 
 INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync) {
@@ -100,6 +103,7 @@ INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync) {
     sync->resume_ticks = take_optional(&fields);
     sync->settled = take_optional(&fields);
     sync->muted = take_optional(&fields);
+    sync->switched = take_optional(&fields);
     return !fields.overrun;
 }
 

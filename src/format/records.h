@@ -16,6 +16,8 @@ struct info_record {
     uint64_t start_monotonic_ns;
     uint64_t start_wall_ns;
     struct text clock, program, host, recorder, settings;
+    uint64_t switches; /* a prof_status plus 1; 0 if they were not asked for */
+    struct text switch_advice;
 };
 INTERNAL uint8_t *info_put(uint8_t *at, const struct info_record *info);
 INTERNAL bool info_take(struct cursor *in, struct info_record *info);
@@ -53,8 +55,9 @@ struct sync_record {
     uint64_t ringless; /* those of them that threads without a ring lost */
     uint64_t streams;  /* the highest stream id so far */
     uint64_t pause_ticks, resume_ticks; /* of the latest of each, plus 1; 0 if there is none */
-    uint64_t settled; /* every event published before this tick is in an earlier chunk */
-    uint64_t muted;   /* 1 once an event that another depends on has been muted */
+    uint64_t settled;  /* every event published before this tick is in an earlier chunk */
+    uint64_t muted;    /* 1 once an event that another depends on has been muted */
+    uint64_t switched; /* the context switches before this tick are in earlier chunks */
 };
 INTERNAL uint8_t *sync_put(uint8_t *at, const struct sync_record *sync);
 INTERNAL bool sync_take(struct cursor *in, struct sync_record *sync);

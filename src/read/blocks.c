@@ -55,6 +55,18 @@ INTERNAL bool blocks_begin(struct timeline *timeline, struct lane *lane, struct 
     return outcome_no_memory(&timeline->outcome);
 }
 
+/* To the block that is around it now. */
+static void pass_on_time_off(struct timeline *timeline, struct lane *lane,
+                             struct block_extra *inner) {
+    struct block_extra *outer =
+        lane->stack.count && (inner->part_preempted_ns || inner->part_blocked_ns)
+            ? blocks_extra(timeline, &lane->stack.items[lane->stack.count - 1])
+            : NULL;
+    if (outer)
+        blocks_add_time_off(outer, inner->part_preempted_ns, inner->part_blocked_ns);
+    inner->part_preempted_ns = inner->part_blocked_ns = 0;
+}
+
 /* Takes the innermost block off, and fills in the event for its present part. */
 static struct lane_block close_part(struct timeline *timeline, struct lane *lane,
                                     prof_event_kind kind, prof_cause cause, uint64_t until_ns) {
@@ -74,6 +86,8 @@ static struct lane_block close_part(struct timeline *timeline, struct lane *lane
     if (lane->stack.count)
         lane->stack.items[lane->stack.count - 1].inner_ns +=
             cause ? block.inner_ns : event->duration_ns;
+    if (block.extra)
+        pass_on_time_off(timeline, lane, block.extra);
     return block;
 }
 

@@ -85,12 +85,18 @@ static bool take_info(struct intake *intake, struct cursor in) {
     intake->timeline.mid_run = info.flags & INFO_MID_RUN;
     capture->is_dump = info.flags & INFO_DUMP;
     intake->timeline.start_monotonic_ns = info.start_monotonic_ns;
+    if (info.switches)
+        capture->switches = (prof_status)min_u64(info.switches - 1, INT16_MAX);
+    /* A thread's blocks must not run ahead of its switches. */
+    intake->timeline.by_time |= capture->switches == PROF_OK;
+    intake->timeline.has_system |= capture->switches == PROF_OK;
     capture->pid = info.pid;
     capture->wall_ns = info.start_wall_ns;
     return set_text(&intake->info_texts[0], &capture->program, info.program, outcome) &&
            set_text(&intake->info_texts[1], &capture->host, info.host, outcome) &&
            set_text(&intake->info_texts[2], &capture->clock, info.clock, outcome) &&
            set_text(&intake->info_texts[3], &capture->recorder, info.recorder, outcome) &&
+           set_text(&intake->info_texts[6], &capture->switch_advice, info.switch_advice, outcome) &&
            take_settings(intake, info.settings);
 }
 
@@ -124,6 +130,7 @@ static bool take_sync(struct intake *intake, struct cursor in) {
     intake->timeline.has_lost |= sync.ringless > intake->first_sync.ringless;
     capture->end_ns = max_u64(capture->end_ns, sync.ns);
     timebase_add(&intake->timeline.timebase, sync.ticks, sync.ns);
+    capture->switches_until_ns = timebase_ns(&intake->timeline.timebase, sync.switched);
     if (intake->syncs == 1 && intake->timeline.mid_run && sync.pause_ticks) {
         intake->timeline.pause_ns = timebase_ns(&intake->timeline.timebase, sync.pause_ticks - 1);
         capture->is_paused = sync.pause_ticks > sync.resume_ticks;
@@ -192,7 +199,9 @@ static bool queue_events(struct intake *intake, struct queued_chunk *chunk, stru
     struct lane *lane;
     if (!events_take(&in, &chunk->header) || header->stream == UNKNOWN_THREADS)
         return false;
-    lane = lane_for(intake, header->stream, header->name);
+    intake->timeline.has_system |= (header->flags & EVENTS_SYSTEM) != 0;
+    lane = header->flags & EVENTS_SYSTEM ? merge_system_lane(&intake->merge)
+                                         : lane_for(intake, header->stream, header->name);
     if (!lane || header->sequence < lane->next_sequence)
         return false;
     if (!lane->next_sequence && intake->timeline.mid_run &&

@@ -4,6 +4,7 @@
 #include "blocks.h"
 #include "fibers.h"
 #include "ops.h"
+#include "switches.h"
 
 /* Few enough events to stay in the first-level cache. */
 #define BATCH_EVENTS 128
@@ -127,6 +128,9 @@ static bool begin_queued_chunk(struct timeline *timeline, struct lane *lane) {
     lane->begun = true;
     lane->ticks = header->first_ticks;
     lane->ns = max_u64(lane->ns, timebase_ns(&timeline->timebase, lane->ticks));
+    if (lane->index == PROF_NONE)
+        return take_columns(timeline, lane) && take_table(timeline, lane);
+    switches_meet_lane(timeline, lane);
     if (header->op_count)
         capture->start_ns = min_u64(capture->start_ns, lane->ns);
     timeline->chunks_missing |= missing != 0;
@@ -285,9 +289,15 @@ static enum step end_leaf(struct timeline *timeline, struct lane *lane, uint64_t
     if (lane->ticks > limit)
         return STEP_MUST_WAIT;
     lane->in_leaf = false;
-    lane->alive_ns = lane->ns = max_u64(lane->ns, timebase_ns(&timeline->timebase, lane->ticks));
-    end_innermost(&timeline->batch.items[timeline->batch.count++], &run, lane->stack.items,
-                  --lane->stack.count, lane->ns);
+    lane->ns = max_u64(lane->ns, timebase_ns(&timeline->timebase, lane->ticks));
+    if (lane->state != PROF_THREAD_RUNNING)
+        switches_charge(timeline, lane, lane->ns);
+    lane->alive_ns = lane->ns;
+    if (lane->stack.items[lane->stack.count - 1].extra)
+        blocks_end(timeline, lane, PROF_CAUSE_NONE, lane->ns);
+    else
+        end_innermost(&timeline->batch.items[timeline->batch.count++], &run, lane->stack.items,
+                      --lane->stack.count, lane->ns);
     count_events(timeline, lane, 1);
     return STEP_TAKEN;
 }
@@ -314,6 +324,10 @@ static enum step step(struct timeline *timeline, struct lane *lane, uint64_t lim
     lane->next_ticks += op->kind < OP_KIND_COUNT && op_has((enum op_kind)op->kind, TRAIT_RECEIVES);
     if (lane->next_ticks > (op->kind > OP_LEAF ? limit : block_limit))
         return STEP_MUST_WAIT;
+    if (UNLIKELY(lane->state != PROF_THREAD_RUNNING) && op->weight)
+        switches_charge(timeline, lane, timebase_ns(&timeline->timebase, ticks));
+    if (op->kind <= OP_LEAF && lane->index == PROF_NONE)
+        return STEP_MALFORMED;
     if (op->kind <= OP_LEAF && (op->kind == OP_END ? lane->stack.count <= lane->own
                                                    : lane->stack.count >= lane_most_depth(lane)))
         return STEP_MALFORMED;

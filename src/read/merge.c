@@ -12,7 +12,7 @@ INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
     if (lane)
         return lane;
     lane = calloc(1, sizeof *lane);
-    if (!lane || !ARRAY_RESERVE(merge->lanes, count) || !ARRAY_RESERVE(merge->waiting, count) ||
+    if (!lane || !ARRAY_RESERVE(merge->lanes, count) || !ARRAY_RESERVE(merge->waiting, count + 1) ||
         !map_add(&merge->lane_by_stream, stream, (uint32_t)count)) {
         free(lane);
         return NULL;
@@ -21,6 +21,14 @@ INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
     lane->thread = (prof_thread){.size = sizeof lane->thread, .name = "", .group = ""};
     merge->lanes.items[merge->lanes.count++] = lane;
     return lane;
+}
+
+INTERNAL struct lane *merge_system_lane(struct merge *merge) {
+    if (!merge->system && ARRAY_RESERVE(merge->waiting, merge->lanes.count + 1))
+        merge->system = calloc(1, sizeof *merge->system);
+    if (merge->system)
+        merge->system->index = PROF_NONE;
+    return merge->system;
 }
 
 INTERNAL void merge_queue(struct merge *merge, struct lane *lane, struct queued_chunk *chunk) {
@@ -72,6 +80,9 @@ INTERNAL void merge_free(struct merge *merge) {
         lane_free(merge->lanes.items[i]);
         free(merge->lanes.items[i]);
     }
+    if (merge->system)
+        lane_free(merge->system);
+    free(merge->system);
     free(merge->lanes.items);
     free(merge->waiting.items);
     free(merge->lane_by_stream.slots);

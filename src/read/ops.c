@@ -5,6 +5,7 @@
 #include "fibers.h"
 #include "late.h"
 #include "links.h"
+#include "switches.h"
 #include "waits.h"
 
 /* The latest frame event of a series. */
@@ -20,12 +21,14 @@ INTERNAL void ops_open(struct timeline *timeline) {
     timeline->spans = (struct registry){.item_size = sizeof(struct origin), .kept = 32768};
     timeline->signals = (struct registry){.item_size = sizeof(struct signal), .kept = 32768};
     timeline->locks = (struct registry){.item_size = sizeof(struct lock), .kept = 4096};
+    timeline->tids = (struct registry){.item_size = sizeof(struct system_thread), .kept = 16384};
     timeline->fibers = (struct registry){.item_size = sizeof(struct fiber), .kept = 16384};
 }
 
 INTERNAL void ops_close(struct timeline *timeline) {
     struct registry *const plain[] = {&timeline->series, &timeline->nestings, &timeline->links,
-                                      &timeline->spans,  &timeline->signals,  &timeline->locks};
+                                      &timeline->spans,  &timeline->signals,  &timeline->locks,
+                                      &timeline->tids};
     for (size_t i = 0; i < COUNT_OF(plain); i++)
         registry_free(plain[i]);
     fibers_free(timeline);
@@ -108,6 +111,8 @@ static void restate_context(struct timeline *timeline, struct lane *lane, const 
 INTERNAL void ops_finish_lane(struct timeline *timeline, struct lane *lane) {
     const prof_cause cause = timeline->pause_ns > lane->alive_ns ? PROF_CAUSE_CUT : PROF_CAUSE_OPEN;
     lane->ns = timeline->outcome.capture.end_ns;
+    if (lane->state != PROF_THREAD_RUNNING && cause == PROF_CAUSE_OPEN)
+        switches_charge(timeline, lane, lane->ns);
     fibers_give_up(timeline, lane, cause, time_of_cut(timeline, lane));
     waits_give_up(timeline, lane, cause);
     blocks_give_up(timeline, lane, 0, cause, time_of_cut(timeline, lane));
@@ -255,6 +260,12 @@ INTERNAL bool ops_run(struct timeline *timeline, struct lane *lane, const struct
     }
     if (!payload_take(payload, (enum op_kind)op->kind, &taken))
         return false;
+    if ((op->kind >= OP_THREAD_IN) != (lane->index == PROF_NONE))
+        return false;
+    if (op->kind >= OP_THREAD_IN) {
+        switches_run(timeline, lane, (enum op_kind)op->kind, &taken);
+        return true;
+    }
     switch (op->kind) {
     case OP_LOSS:
         ops_report_loss(timeline, lane, taken.values[0], cause_of_loss(taken.values[1]));

@@ -42,7 +42,9 @@ static bool create(prof_reader **created, bool has_input, const prof_read_option
                                                .clock = "",
                                                .recorder = "",
                                                .trigger = "",
-                                               .trigger_reason = ""};
+                                               .trigger_reason = "",
+                                               .switches = PROF_ERR_OFF,
+                                               .switch_advice = ""};
     return has_input || outcome_fail(&timeline->outcome, PROF_ERR_INVALID, "no input was given");
 }
 

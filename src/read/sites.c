@@ -122,26 +122,36 @@ static uint32_t other_names(struct sites *sites, uint32_t origin, struct outcome
     return sites->other_names ? sites->other_names - 1 : origin;
 }
 
-INTERNAL uint32_t sites_named(struct sites *sites, uint32_t origin, struct text name,
-                              bool *is_other, struct outcome *outcome) {
-    const uint64_t key = hash_u64(text_hash(name) + origin);
+/* A site like `model` with this name, which is new unless `key` has one. PROF_NONE past the limit.
+ */
+static uint32_t find_or_name(struct sites *sites, uint64_t key, prof_site model, struct text name,
+                             struct outcome *outcome) {
     const uint32_t found = map_get(&sites->named, key);
-    prof_site site;
-    *is_other = false;
-    if (found || !name.size)
-        return found ? found - 1 : origin;
-    site = sites->list.items[origin];
-    *is_other =
-        sites->named.count == MOST_NAMED || sites->named_bytes + name.size > MOST_NAMED_BYTES;
-    if (*is_other)
-        return other_names(sites, origin, outcome);
-    site.name = keep_string(sites, name, outcome);
-    if (!push_site(sites, site, outcome))
-        return origin;
+    if (found || sites->named.count == MOST_NAMED ||
+        sites->named_bytes + name.size > MOST_NAMED_BYTES)
+        return found - 1;
+    model.name = keep_string(sites, name, outcome);
+    if (!push_site(sites, model, outcome))
+        return PROF_NONE;
     sites->named_bytes += name.size;
     if (!map_add(&sites->named, key, (uint32_t)sites->list.count))
         outcome_no_memory(outcome);
     return (uint32_t)sites->list.count - 1;
+}
+
+INTERNAL uint32_t sites_named(struct sites *sites, uint32_t origin, struct text name,
+                              bool *is_other, struct outcome *outcome) {
+    const uint32_t site = name.size ? find_or_name(sites, hash_u64(text_hash(name) + origin),
+                                                   sites->list.items[origin], name, outcome)
+                                    : origin;
+    *is_other = site == PROF_NONE;
+    return *is_other ? other_names(sites, origin, outcome) : site;
+}
+
+INTERNAL uint32_t sites_made_up(struct sites *sites, struct text name, const char *unit,
+                                struct outcome *outcome) {
+    return find_or_name(sites, hash_u64(text_hash(name) + PROF_NONE),
+                        (prof_site){sizeof(prof_site), NULL, "", 0, 0, "", unit, 0}, name, outcome);
 }
 
 INTERNAL void sites_apply_unit(struct sites *sites, uint32_t index) {

@@ -39,6 +39,9 @@ INTERNAL bool sites_find(struct sites *sites, uint64_t id, uint32_t *index,
  * names, and `is_other` is set. */
 INTERNAL uint32_t sites_named(struct sites *sites, uint32_t origin, struct text name,
                               bool *is_other, struct outcome *outcome);
+/* A site that no program has defined; PROF_NONE past the limit. `unit` is static. */
+INTERNAL uint32_t sites_made_up(struct sites *sites, struct text name, const char *unit,
+                                struct outcome *outcome);
 /* Gives a counter's site the unit and minimum that are defined for its name. */
 INTERNAL void sites_apply_unit(struct sites *sites, uint32_t index);
 INTERNAL void sites_free(struct sites *sites);

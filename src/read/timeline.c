@@ -7,7 +7,10 @@ INTERNAL const prof_detail *timeline_no_detail(void) {
                                      .queue = PROF_NONE,
                                      .block = PROF_NONE,
                                      .other_thread = PROF_NONE,
-                                     .other_site = PROF_NONE};
+                                     .other_site = PROF_NONE,
+                                     .other_pid = PROF_NONE,
+                                     .other_tid = PROF_NONE,
+                                     .wait_reason = PROF_NONE};
     return &none;
 }
 

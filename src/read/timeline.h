@@ -23,6 +23,8 @@ struct block_extra {
     bool was_suspended, is_scoped;
     uint32_t veils; /* open blocks right inside it that were not recorded, from earlier turns */
     uint64_t first_ns, running_ns, self_ns; /* its begin, and the sums of its earlier parts */
+    uint64_t part_preempted_ns,
+        part_blocked_ns; /* what its present part has added to the detail's */
 };
 
 /* The times are those of the block's present part. */
@@ -82,6 +84,10 @@ struct lane {
         uint32_t site;
     } last_job; /* that has ended */
 
+    /* While its thread has no core. The time up to `charged_ns` is in its blocks. */
+    prof_thread_state state;
+    uint64_t left_ns, charged_ns;
+
     /* While a fiber runs. The stack has the thread's blocks, from `base` on those that the fiber
      * began in earlier turns, and from `own` on the rest. */
     uint64_t fiber, turn;
@@ -105,13 +111,15 @@ struct timeline {
     uint64_t start_monotonic_ns;
     bool mid_run; /* the capture begins at a checkpoint */
     bool chunks_missing;
+    bool has_system; /* a stream of the system's has been taken in */
     bool has_muted;
     bool has_lost;    /* by what has been taken in, which is ahead of the lanes */
     uint64_t settled; /* as in the latest sync record */
+    uint64_t switch_gaps, switch_gap_ns; /* how many, and the end of the latest */
     uint64_t pauses;
     uint64_t pause_ns, earlier_pause_ns; /* of the latest two */
 
-    struct registry series, nestings, links, spans, signals, locks, fibers;
+    struct registry series, nestings, links, spans, signals, locks, fibers, tids;
 };
 
 INTERNAL const prof_detail *timeline_no_detail(void);

@@ -7,31 +7,14 @@
 #include "site.h"
 #include "write.h"
 
-/* Copies bytes into a ring, from so many bytes after a position's record on. */
-static void put_in_ring(const prof_impl_thread *fast, uint32_t position, size_t offset,
-                        const void *data, size_t size) {
-    const size_t ring_size = ((size_t)fast->mask + 1) * sizeof *fast->records;
-    const size_t at = ((position + (size_t)1) * sizeof *fast->records + offset) & (ring_size - 1);
-    uint8_t *bytes = (uint8_t *)fast->records;
-    if (LIKELY(size <= ring_size - at)) {
-        put_bytes(bytes + at, data, size);
-    } else {
-        put_bytes(bytes + at, data, ring_size - at);
-        put_bytes(bytes, (const uint8_t *)data + (ring_size - at), size - (ring_size - at));
-    }
-}
-
 /* The processor may read its counter early: before the load that saw another thread's hand-over. */
 static uint64_t put_long(const prof_impl_thread *fast, const struct event *event,
                          uint64_t (*ticks)(void)) {
     const uint32_t head = LOAD_RELAXED(fast->head);
-    const size_t values = LONG_VALUES(event->word);
-    for (size_t i = 0; i < values; i++)
-        put_in_ring(fast, head, i * sizeof(uint64_t), &event->values[i], sizeof(uint64_t));
-    put_in_ring(fast, head, values * sizeof(uint64_t), event->text, LONG_TEXT_SIZE(event->word));
+    prof_impl_record *record = put_long_event(fast, event->word, event->values, event->text);
     if (op_has((enum op_kind)(RECORD_KIND(event->word) - RECORD_LONG), TRAIT_RECEIVES))
         os_counter_fence();
-    fast->records[head & fast->mask] = (prof_impl_record){ticks(), event->word};
+    record->ticks = ticks();
     STORE_RELEASE(fast->head,
                   head + record_count(event->word)); /* Pairs with the acquire in ring_look. */
     return scoped_handle(RECORD_SITE(event->word), head);

@@ -27,7 +27,7 @@ prof_status prof_thread_group(const char *group, int32_t order, bool hidden) {
         return PROF_ERR_REENTERED;
     status = store_text(self->label.group, sizeof self->label.group, group ? group : "");
     self->label.order = order;
-    self->label.hidden = hidden;
+    self->label.flags = hidden ? EVENTS_HIDDEN : 0;
     thread_publish_label(self);
     thread_leave(self);
     return status;

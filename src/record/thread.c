@@ -67,7 +67,8 @@ static void claim_ring(struct thread *self) {
     if (!ring)
         return;
     write_label(self, ring);
-    ring->tid = os_thread_id();
+    STORE_RELAXED(&ring->tid, os_thread_id());
+    STORE_RELAXED(&ring->cpu_clock, os_thread_clock());
     self->context_pending = self->running.id || self->running.activity;
     self->fast.records = region_at(self->region, ring->place.records_offset);
     self->fast.head = &ring->head;

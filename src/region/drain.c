@@ -93,7 +93,8 @@ static void write_event(struct drain *drain, enum op_kind kind, const prof_impl_
 /* What the recorder writes as a long event. A black box may hold anything. */
 static bool is_sound_long(uint64_t word) {
     const uint32_t kind = RECORD_KIND(word) - RECORD_LONG;
-    return ((kind >= OP_BEGIN_NAMED && kind <= OP_RELEASE) || kind == OP_MISUSE) &&
+    return ((kind >= OP_BEGIN_NAMED && kind <= OP_RELEASE) ||
+            (kind >= OP_MISUSE && kind < OP_KIND_COUNT)) &&
            LONG_VALUES(word) <= FORMAT_MAX_VALUES && LONG_TEXT_SIZE(word) <= FORMAT_MAX_TEXT;
 }
 
@@ -250,7 +251,7 @@ static struct events_record begin_chunk(struct drain *drain, struct stream *stre
     const struct stream_context *context = &stream->context;
     struct events_record header = {.stream = stream->id,
                                    .sequence = stream->sequence++,
-                                   .flags = stream->label.hidden ? EVENTS_HIDDEN : 0,
+                                   .flags = stream->label.flags & (EVENTS_HIDDEN | EVENTS_SYSTEM),
                                    .events_before = stream->events,
                                    .lost_before = stream->lost,
                                    .tid = stream->tid,

@@ -4,12 +4,20 @@
 
 #include "../format/records.h"
 #include "../os/clock.h"
+#include "../os/system.h"
 #include "layout.h"
 
 /* Raise it with any change to a region's layout. A box is read by the version that wrote it. */
 #define BOX_VERSION (UINT64_C(2) << 8 | sizeof(void *))
 
 #define SETTINGS_TEXT_SIZE 1536
+
+/* What a session knows of its recording before it begins. */
+struct setup {
+    char settings[SETTINGS_TEXT_SIZE];
+    uint64_t switches; /* as in an info record */
+    char switch_advice[OS_ADVICE_SIZE];
+};
 
 struct identity {
     char magic[BOX_MAGIC_SIZE];
@@ -18,7 +26,7 @@ struct identity {
     uint64_t pid;
     struct clock_point start;
     char clock[16], recorder[32], program[256], host[256];
-    char settings[SETTINGS_TEXT_SIZE];
+    struct setup setup;
     uint64_t checksum;
 };
 
@@ -37,7 +45,9 @@ static inline struct info_record identity_info(const struct identity *identity, 
                                 TEXT_IN(identity->program),
                                 TEXT_IN(identity->host),
                                 TEXT_IN(identity->recorder),
-                                TEXT_IN(identity->settings)};
+                                TEXT_IN(identity->setup.settings),
+                                identity->setup.switches,
+                                TEXT_IN(identity->setup.switch_advice)};
 }
 
 #endif

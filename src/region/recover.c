@@ -91,6 +91,8 @@ static bool write_capture(struct recoverer *recoverer, struct recovery *recovery
     add_history(recoverer);
     add_body(recoverer, CHUNK_METADATA,
              body_of(metadata, metadata_put(metadata, &snapshot->metadata)));
+    closing.switched =
+        minus_u64(snapshot->switched + commit->tick_offset, snapshot->identity.start.ticks);
     closing.muted = snapshot->muted;
     closing.streams = commit->last_stream;
     closing.emitted = commit->emitted + closing.ringless;

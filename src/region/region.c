@@ -5,14 +5,14 @@
 
 /* The magic comes last: a box that has it is ready to be read. */
 static void write_identity(struct identity *place, const struct sizes *sizes,
-                           const struct clock *clock, const char *settings) {
+                           const struct clock *clock, const struct setup *setup) {
     struct identity identity = {.version = BOX_VERSION, .sizes = *sizes, .pid = os_process_id()};
     memcpy(identity.magic, BOX_MAGIC, BOX_MAGIC_SIZE);
     (void)snprintf(identity.clock, sizeof identity.clock, "%s", clock->name);
     (void)snprintf(identity.recorder, sizeof identity.recorder, "libprof %d.%d.%d",
                    PROF_VERSION_MAJOR, PROF_VERSION_MINOR, PROF_VERSION_PATCH);
     (void)snprintf(identity.program, sizeof identity.program, "%s", os_program_name());
-    text_store(identity.settings, sizeof identity.settings, text_of(settings));
+    identity.setup = *setup;
     os_host_name(identity.host, sizeof identity.host);
     identity.start = clock_point_now(clock);
     identity.checksum = identity_checksum(&identity);
@@ -23,7 +23,7 @@ static void write_identity(struct identity *place, const struct sizes *sizes,
 }
 
 INTERNAL int region_create(struct region **created, const struct sizes *sizes, struct clock clock,
-                           const char *settings, const char *box_path) {
+                           const struct setup *setup, const char *box_path) {
     struct layout layout;
     struct region *region;
     void *memory = NULL;
@@ -47,7 +47,7 @@ INTERNAL int region_create(struct region **created, const struct sizes *sizes, s
         os_hide_from_forks(region_at(region, layout.records_offset),
                            (size_t)(layout.size - layout.records_offset));
     commit_save(region->commits, &(struct commit){.number = 0});
-    write_identity(&region->identity, sizes, &clock, settings);
+    write_identity(&region->identity, sizes, &clock, setup);
     *created = region;
     return 0;
 }

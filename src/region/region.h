@@ -19,7 +19,8 @@ struct region {
     _Alignas(CACHE_LINE) uint64_t ringless; /* events lost by threads that have no ring */
     uint64_t names_written;                 /* how many are whole */
     uint32_t claimed[MAX_RINGS / 32];
-    uint32_t muted; /* as in a sync record */
+    uint64_t switched; /* in ticks: the switches before this are published. 0 without any. */
+    uint32_t muted;    /* as in a sync record */
     LATCH(struct metadata) metadata;
 
     uint32_t references;
@@ -41,7 +42,7 @@ struct region {
 /* Makes a region, in the file at `box_path` unless that is NULL. The caller holds the one
  * reference. Returns 0 or an error code. */
 INTERNAL int region_create(struct region **created, const struct sizes *sizes, struct clock clock,
-                           const char *settings, const char *box_path);
+                           const struct setup *setup, const char *box_path);
 /* Gives back all but the headers, and removes the box. A thread that is still in mid-event can
  * finish harmlessly. */
 INTERNAL void region_shrink(struct region *region, const char *box_path);

@@ -17,7 +17,7 @@
 struct thread_label {
     char name[THREAD_NAME_SIZE], group[THREAD_GROUP_SIZE];
     int32_t order;
-    uint32_t hidden;
+    uint32_t flags; /* EVENTS_HIDDEN or EVENTS_SYSTEM */
 };
 
 /* Kinds of record that only the library writes; the rest are in prof/impl_event.h. */
@@ -91,6 +91,31 @@ static inline uint64_t scoped_handle(uint32_t site, uint32_t position) {
     return PROF_IMPL_BEGIN_SCOPED | site << 8 | (uint64_t)position << 32;
 }
 
+/* Copies bytes into a ring, from so many bytes after a position's record on. */
+static inline void put_in_ring(const prof_impl_thread *fast, uint32_t position, size_t offset,
+                               const void *data, size_t size) {
+    const size_t ring_size = ((size_t)fast->mask + 1) * sizeof *fast->records;
+    const size_t at = ((position + (size_t)1) * sizeof *fast->records + offset) & (ring_size - 1);
+    uint8_t *bytes = (uint8_t *)fast->records;
+    if (LIKELY(size <= ring_size - at)) {
+        put_bytes(bytes + at, data, size);
+    } else {
+        put_bytes(bytes + at, data, ring_size - at);
+        put_bytes(bytes, (const uint8_t *)data + (ring_size - at), size - (ring_size - at));
+    }
+}
+
+/* Writes all of a long event but its ticks, at the head. Returns its first record. */
+static inline prof_impl_record *put_long_event(const prof_impl_thread *fast, uint64_t word,
+                                               const uint64_t *values, const char *text) {
+    const uint32_t head = LOAD_RELAXED(fast->head);
+    const size_t values_size = LONG_VALUES(word) * sizeof *values;
+    put_in_ring(fast, head, 0, values, values_size);
+    put_in_ring(fast, head, values_size, text, LONG_TEXT_SIZE(word));
+    fast->records[head & fast->mask].word = word;
+    return &fast->records[head & fast->mask];
+}
+
 enum ring_state { RING_FREE, RING_LIVE, RING_RETIRED };
 
 struct ring {
@@ -108,6 +133,7 @@ struct ring {
     uint64_t dropped; /* events that found the ring full */
     uint64_t nested;  /* events from a signal handler that interrupted another */
     uint64_t exit_ticks;
+    uint64_t cpu_clock; /* from os_thread_clock */
     LATCH(struct thread_label) label;
 };
 

@@ -139,6 +139,8 @@ INTERNAL prof_status snapshot_take(struct snapshot *snapshot, const struct os_vi
         *why = "out of memory";
         return PROF_ERR_NO_MEMORY;
     }
+    snapshot->switched =
+        LOAD_ACQUIRE(&region->switched); /* Pairs with the release in take_switches. */
     for (int tries = 0; tries < HISTORY_TRIES; tries++) {
         for (uint32_t i = 0; i < snapshot->layout.ring_count; i++)
             copy_ring(snapshot, region, i);

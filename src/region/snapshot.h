@@ -22,7 +22,7 @@ struct snapshot {
     struct identity identity;
     struct layout layout;
     struct commit commit;
-    uint64_t ringless;
+    uint64_t ringless, switched;
     struct metadata metadata;
     bool muted;
     bool damaged;

@@ -229,6 +229,25 @@ prof_status prof_flush(void) {
     return control_with_session(flush, NULL);
 }
 
+/* Not as a control call with the session, which would wait for a dump. */
+prof_status prof_switches_status(char *advice, size_t size) {
+    const struct setup *setup;
+    prof_status status = PROF_ERR_NOT_STARTED;
+    struct call call;
+    if (advice && size)
+        advice[0] = '\0';
+    if (!begin_call(&call))
+        return PROF_ERR_REENTERED;
+    os_lock(&control.lock);
+    setup = control.session ? &control.session->setup : NULL;
+    if (setup)
+        status = setup->switches ? (prof_status)(setup->switches - 1) : PROF_ERR_OFF;
+    if (setup && advice && size)
+        text_store(advice, size, text_of(setup->switch_advice));
+    os_unlock(&control.lock);
+    return end_call(&call, status);
+}
+
 /* ---- Loading and unloading ---- */
 
 PROF_API const void *prof_impl_copy_v1(void);

@@ -10,6 +10,7 @@
 
 #define HOUR (3600 * SECOND)
 #define USUAL_HISTORY (64 * MIB)
+#define USUAL_USAGE (100 * MILLISECOND)
 #define SIGNAL_CHOICES "a signal such as USR1, USR2, HUP or RTMIN+1, or off"
 
 static bool parse_history(struct text text, uint64_t *value) {
@@ -25,6 +26,7 @@ static bool parse_switch(struct text text, uint64_t *value) {
 }
 
 static const char *const overflows[] = {"drop", "wait", NULL};
+static const char *const switch_modes[] = {"on", "takeover take-over take_over", NULL};
 static const char *const clocks[] = {"auto", "monotonic", NULL};
 static const char *const log_levels[] = {"off 0 no none false quiet", "error errors",
                                          "warn warning warnings",
@@ -44,6 +46,15 @@ static bool parse_overflow(struct text text, uint64_t *value) {
 
 static bool parse_clock(struct text text, uint64_t *value) {
     return parse_choice(text, clocks, value);
+}
+
+static bool parse_switches(struct text text, uint64_t *value) {
+    return parse_switch(text, value) || parse_choice(text, switch_modes, value);
+}
+
+static bool parse_usage(struct text text, uint64_t *value) {
+    *value = USUAL_USAGE;
+    return parse_boolean(text, &(bool){false}) || parse_duration(text, value);
 }
 
 static bool parse_log_level(struct text text, uint64_t *value) {
@@ -117,6 +128,10 @@ static const struct rule rules[SETTING_COUNT] = {
         SIGNAL_CHOICES},
     [SETTING_BLACKBOX_KEEP] = {"PROF_BLACKBOX_KEEP", "blackbox_keep", parse_count, 1, 100, 2, true,
         "a number of boxes from 0 to 100"},
+    [SETTING_SWITCHES] = {"PROF_SWITCHES", "switches", parse_switches,
+        PROF_SWITCHES_ON, PROF_SWITCHES_TAKE_OVER, 0, true, "on, off or takeover"},
+    [SETTING_USAGE] = {"PROF_USAGE", "usage_ns", parse_usage, MILLISECOND, HOUR, 0, true,
+        "a duration with its unit, from 1ms to 60min, such as 100ms; on, which is that; or off"},
     [SETTING_LOG] = {"PROF_LOG", "log_level", parse_log_level,
         PROF_LOG_OFF, PROF_LOG_DEBUG, PROF_LOG_WARN, false, "off, error, warn or info"},
 };
@@ -145,6 +160,8 @@ INTERNAL uint64_t rule_field(enum setting setting, const prof_config *config) {
                                             [SETTING_RESUME_SIGNAL] =
                                                 (uint32_t)config->resume_signal,
                                             [SETTING_BLACKBOX_KEEP] = config->blackbox_keep,
+                                            [SETTING_SWITCHES] = config->switches,
+                                            [SETTING_USAGE] = config->usage_ns,
                                             [SETTING_LOG] = config->log_level};
     return fields[setting];
 }
@@ -182,13 +199,15 @@ INTERNAL void rule_format(enum setting setting, uint64_t value, char *text, size
     const char *word = !value ? "off" : parse == parse_switch ? "on" : NULL;
     if (value && parse == parse_overflow)
         word = overflows[value - 1];
+    if (value && parse == parse_switches)
+        word = switch_modes[value - 1];
     if (value && parse == parse_clock)
         word = clocks[value - 1];
     if (value && parse == parse_log_level)
         word = log_levels[min_u64(value, PROF_LOG_INFO) - 1];
     if (word)
         (void)snprintf(text, size, "%.*s", (int)strcspn(word, " "), word);
-    else if (parse == parse_duration)
+    else if (parse == parse_duration || parse == parse_usage)
         format_in_units(value, 1000, (const char *const[]){"ns", "us", "ms", "s"}, text, size);
     else if (parse == parse_size || parse == parse_history)
         format_in_units(value, KIB, (const char *const[]){"", "K", "M", "G"}, text, size);

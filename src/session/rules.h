@@ -24,6 +24,8 @@ enum setting {
     SETTING_PAUSE_SIGNAL,
     SETTING_RESUME_SIGNAL,
     SETTING_BLACKBOX_KEEP,
+    SETTING_SWITCHES,
+    SETTING_USAGE,
     SETTING_LOG, /* last, as it is read ahead of the others */
     SETTING_COUNT
 };

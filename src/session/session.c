@@ -22,19 +22,35 @@ static prof_status report_no_memory(const struct session *session) {
     return PROF_ERR_NO_MEMORY;
 }
 
+/* A refusal is no failure: the recording goes on without them. */
+static void ask_for_switches(struct session *session) {
+    const uint64_t wish = session->settings.values[SETTING_SWITCHES];
+    char *advice = session->setup.switch_advice;
+    prof_status status;
+    if (!wish)
+        return;
+    status = os_switches_open(&session->collector.watcher.switches, wish == PROF_SWITCHES_TAKE_OVER,
+                              advice);
+    session->setup.switches = (uint64_t)status + 1;
+    if (status != PROF_OK || advice[0])
+        log_say(&session->host->log, PROF_LOG_WARN, "PROF_SWITCHES: %s%s",
+                status == PROF_OK ? "" : "recording without context switches: ",
+                advice[0] ? advice : prof_status_text(status));
+}
+
 static prof_status make_region(struct session *session) {
     struct settings *settings = &session->settings;
     const uint64_t *values = settings->values;
     const struct sizes sizes = {values[SETTING_RING], values[SETTING_RING_POOL],
                                 values[SETTING_HISTORY], settings->blackbox ? BOX_NAMES_BYTES : 0};
     struct layout layout = {0};
-    char described[SETTINGS_TEXT_SIZE];
     int error;
     if (settings->blackbox && !places_prepare_box(settings, session->box_path, &session->host->log))
         return PROF_ERR_IO;
-    settings_describe(settings, described, sizeof described);
+    settings_describe(settings, session->setup.settings, sizeof session->setup.settings);
+    ask_for_switches(session);
     error = region_create(&session->region, &sizes,
-                          clock_choose(values[SETTING_CLOCK] == PROF_CLOCK_AUTO), described,
+                          clock_choose(values[SETTING_CLOCK] == PROF_CLOCK_AUTO), &session->setup,
                           settings->blackbox ? session->box_path : NULL);
     if (!error)
         return PROF_OK;
@@ -78,6 +94,11 @@ static void set_up_triggers(struct session *session) {
 
 static int start_threads(struct session *session) {
     int error = recorder_load();
+    if (!error)
+        error = watcher_start(&session->collector.watcher, session->region,
+                              session->settings.values[SETTING_USAGE]);
+    session->dumper.library_threads += (session->collector.watcher.is_running ? 1U : 0U) +
+                                       (session->collector.watcher.switches ? 1U : 0U);
     if (!error)
         error = collector_start(&session->collector);
     session->collecting = !error;
@@ -151,6 +172,7 @@ static prof_status take_down(struct session *session, bool release_region, bool 
     session_expect_stop(session);
     if (session->dumping)
         dumper_stop(&session->dumper);
+    watcher_stop(&session->collector.watcher);
     if (session->collecting)
         collector_stop(&session->collector);
     status = output_close(&store->output, &store->commit.sync, &allocator);

@@ -16,6 +16,7 @@ struct session {
     struct allocator allocator;
     struct host *host;
     struct settings settings;
+    struct setup setup;
     struct region *region;
     struct collector collector;
     struct dumper dumper;

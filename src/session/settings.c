@@ -9,8 +9,8 @@
 #define SHOWN_BYTES 80 /* of a bad value */
 
 INTERNAL bool config_copy(prof_config *whole, const prof_config *config) {
-    /* A size of 0 stands for the first version's, which ends with `frame_series`. */
-    const size_t first_size = offsetof(prof_config, frame_series) + sizeof whole->frame_series;
+    /* A size of 0 stands for the first version's, which ends with `usage_ns`. */
+    const size_t first_size = offsetof(prof_config, usage_ns) + sizeof whole->usage_ns;
     const size_t size = config && config->size ? config->size : first_size;
     memset(whole, 0, sizeof *whole);
     if (!config)

@@ -1,4 +1,4 @@
-add_executable(bench always_on.c bench.c block_cost.c whole_run.c workload.c)
+add_executable(bench always_on.c bench.c block_cost.c switches.c whole_run.c workload.c)
 target_compile_definitions(bench PRIVATE _GNU_SOURCE "PROF_COMMAND=\"$<TARGET_FILE:prof_command>\"")
 target_link_libraries(bench PRIVATE prof::prof prof::read)
 add_dependencies(bench prof_command)

@@ -22,6 +22,7 @@ void require_all_saved(const char *path, uint64_t blocks);
 
 void measure_bursts(const char *path);
 void measure_kinds(const char *path);
+void measure_switches(const char *path);
 void measure_boxed_bursts(const char *path);
 void measure_slow_dump(const char *path);
 void measure_kills(const char *path);

@@ -134,13 +134,14 @@ static bool engine(const char *text) {
     prof_recent recent;
     prof_number value;
     uint64_t ns;
+    char advice;
     details(text);
     jobs(text);
     by_site(text);
-    return !prof_thread_group(text, 1, false) && !prof_metadata(text, text) &&
-           !prof_category_enable(text, true) && !prof_flush() && prof_last_frame("none", &ns) &&
-           prof_last_counter("none", &value) && prof_recent_block("none", &recent) &&
-           !prof_recent_blocks(&recent, 0);
+    return prof_switches_status(&advice, 1) == PROF_ERR_OFF && !prof_thread_group(text, 1, false) &&
+           !prof_metadata(text, text) && !prof_category_enable(text, true) && !prof_flush() &&
+           prof_last_frame("none", &ns) && prof_last_counter("none", &value) &&
+           prof_recent_block("none", &recent) && !prof_recent_blocks(&recent, 0);
 }
 
 int main(void) {
