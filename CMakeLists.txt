@@ -13,10 +13,12 @@ endif()
 option(PROF_ZSTD "Compress with zstd; without it the recorder needs only libc" ON)
 option(PROF_ENVIRONMENT "Read PROF_* variables, and start before main if they say so" ON)
 option(PROF_SHARED "Build shared libraries" ${BUILD_SHARED_LIBS})
+option(PROF_PLAIN_POSIX "Use the port for other POSIX systems on Linux too" OFF)
 option(PROF_BUILD_COMMAND "Build the prof command" ${top_level})
 option(PROF_BUILD_EXAMPLES "Build the example game" OFF)
 option(PROF_BUILD_ENGINE "Build the engine and Lua examples, and their tests if tests are built" OFF)
 option(PROF_BUILD_TESTS "Build the tests" OFF)
+option(PROF_TEST_PORT "Of the tests, build those that tests/ports/run uses" OFF)
 option(PROF_BUILD_BENCHMARK "Build the benchmark" OFF)
 option(PROF_INSTALL "Add install rules" ${top_level})
 option(PROF_WERROR "Treat warnings as errors" OFF)
@@ -27,11 +29,14 @@ set(CMAKE_C_EXTENSIONS OFF)
 if(top_level)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed")
+endif()
+if(top_level AND NOT MSVC)
   add_compile_options(
     -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-qual -Wundef -Wformat=2 -Wvla
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+    $<$<BOOL:${MINGW}>:-Wno-float-conversion> # Its isnan warns.
     $<$<BOOL:${PROF_WERROR}>:-Werror>)
-elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+elseif(NOT top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   add_compile_options(-O2) # An unoptimised collector would fall behind.
 endif()
 

@@ -3,39 +3,20 @@
  *     cc -O2 -Iinclude game.c src/prof.c -pthread
  *
  * Add -DPROF_ZSTD and -lzstd to compress, and -DPROF_NO_ENVIRONMENT to read no PROF_* variable.
- * With -DPROF_DISABLE this file is empty. */
+ * On Windows, link -lsynchronization in place of -pthread. With -DPROF_DISABLE this file is empty.
+ */
 #ifdef PROF_DISABLE
 typedef int prof_impl_nothing;
 #else
 
-#    ifndef _GNU_SOURCE
-#        define _GNU_SOURCE
-#    endif
-#    ifndef _FILE_OFFSET_BITS
-#        define _FILE_OFFSET_BITS 64
-#    endif
+#    include "base/features.h"
 #    define PROF_ONE_FILE
-
-#    ifndef __linux__
-#        error "libprof runs on Linux; define PROF_DISABLE for other systems"
-#    endif
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #    include "base/log.c"
 #    include "base/status.c"
 
-#    include "os/linux/clock.c"
-#    include "os/linux/file.c"
-#    include "os/linux/folder.c"
-#    include "os/linux/memory.c"
-#    include "os/linux/module.c"
-#    include "os/linux/process.c"
-#    include "os/linux/shared.c"
-#    include "os/linux/signal.c"
-#    include "os/linux/switches.c"
-#    include "os/linux/switches_take.c"
-#    include "os/linux/thread.c"
-#    include "os/linux/usage.c"
+#    include "os/ports.h"
 
 #    include "format/encoder.c"
 #    include "format/frame.c"

@@ -1,7 +1,5 @@
 /* The whole reader as one file. It needs -lzstd. */
-#ifndef _GNU_SOURCE
-#    define _GNU_SOURCE
-#endif
+#include "base/features.h"
 #define PROF_ONE_FILE
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */

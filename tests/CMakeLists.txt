@@ -1,29 +1,33 @@
-enable_language(CXX)
-set(CMAKE_CXX_STANDARD 11)
-set(CMAKE_CXX_EXTENSIONS OFF)
 prof_require(zstd zstd.h libzstd-dev "The tests need it.")
 prof_require(cmocka cmocka.h libcmocka-dev "The tests need it.")
-add_compile_definitions(_GNU_SOURCE
-  "PROF_COMMAND=\"$<TARGET_FILE:prof_command>\""
-  "PROF_GOLDEN=\"${CMAKE_CURRENT_SOURCE_DIR}/golden\""
-  "PROF_SUBJECT=\"$<TARGET_FILE:subject>\"")
 
-# The libraries' files compiled one by one, for tests that call internal functions or fake the
-# clock. Their events take the path for compilers that cannot inline one.
-file(GLOB_RECURSE internal_sources CONFIGURE_DEPENDS ../src/*/*.c)
-list(FILTER internal_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(internals STATIC ${internal_sources} ../src/cli/durations.c ../src/cli/cli.c ../src/cli/text.c)
-target_compile_definitions(internals PRIVATE PROF_ZSTD=1 PUBLIC PROF_NO_INLINE)
-target_link_libraries(internals PUBLIC prof_deps::zstd Threads::Threads m)
+# Gives the path of a command that runs a program of this build, through the emulator if there is one.
+function(prof_runner variable target)
+  set(${variable} "$<TARGET_FILE:${target}>" PARENT_SCOPE)
+  if(CMAKE_CROSSCOMPILING_EMULATOR AND NOT WIN32)
+    set(script "${PROJECT_BINARY_DIR}/runners/$<TARGET_FILE_NAME:${target}>")
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+    file(GENERATE OUTPUT "${script}"
+      CONTENT "#!/bin/sh\nexec ${emulator} '$<TARGET_FILE:${target}>' \"$@\"\n"
+      FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    set(${variable} "${script}" PARENT_SCOPE)
+  endif()
+endfunction()
 
-add_library(support OBJECT support.c transcript.c)
+prof_runner(command prof_command)
+prof_runner(subject subject)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 "PROF_COMMAND=\"${command}\""
+  "PROF_GOLDEN=\"${CMAKE_CURRENT_SOURCE_DIR}/golden\"" "PROF_SUBJECT=\"${subject}\"")
+
+add_library(support OBJECT support.c transcript.c
+  $<IF:$<BOOL:${WIN32}>,ports/support_windows.c,support_posix.c>)
 target_include_directories(support PUBLIC ../include)
 target_compile_definitions(support PRIVATE PROF_NO_INLINE)
-target_link_libraries(support PUBLIC prof_deps::cmocka prof_deps::jansson Threads::Threads m)
+target_link_libraries(support PUBLIC prof_deps::cmocka prof_deps::jansson pthread m)
 
 # A program for the tests to run, and the one that the golden captures come from.
-add_executable(subject subject.c vocabulary.c)
-target_link_libraries(subject PRIVATE prof::prof Threads::Threads)
+add_executable(subject $<IF:$<BOOL:${WIN32}>,ports/subject_windows.c,subject.c> vocabulary.c)
+target_link_libraries(subject PRIVATE prof::prof pthread)
 
 function(prof_test source)
   get_filename_component(name ${source} NAME_WE)
@@ -34,8 +38,31 @@ function(prof_test source)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
+add_library(prof_shared SHARED EXCLUDE_FROM_ALL ../src/prof.c)
+target_include_directories(prof_shared PUBLIC ../include)
+target_compile_definitions(prof_shared PUBLIC PROF_SHARED)
+target_link_libraries(prof_shared PRIVATE ${prof_system_libraries})
+
+if(PROF_TEST_PORT)
+  add_subdirectory(ports)
+  return()
+endif()
+
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+# The libraries' files compiled one by one, for tests that call internal functions or fake the
+# clock. Their events take the path for compilers that cannot inline one.
+file(GLOB internal_sources CONFIGURE_DEPENDS ../src/*/*.c)
+list(FILTER internal_sources EXCLUDE REGEX "/src/(cli|os)/[^/]*$")
+list(APPEND internal_sources ${prof_port_sources})
+add_library(internals STATIC ${internal_sources} ../src/cli/durations.c ../src/cli/cli.c ../src/cli/text.c)
+target_compile_definitions(internals PRIVATE PROF_ZSTD=1 PUBLIC PROF_NO_INLINE)
+target_link_libraries(internals PUBLIC prof_deps::zstd Threads::Threads m)
+
 foreach(name blackbox command details dump environment events fibers filters fork golden gpu
-    interruptions jobs lifetimes limits overlay pairing plugins recovery reports session threads usage)
+    interruptions jobs lifetimes limits overlay pairing plugins recovery reports session states threads usage)
   prof_test(test_${name}.c prof::prof prof::read)
 endforeach()
 prof_test(test_cpp.cpp prof::prof prof::read)
@@ -57,4 +84,5 @@ add_test(NAME headers
 
 if(PROF_BUILD_ENGINE)
   add_subdirectory(engine)
+  add_subdirectory(swarm)
 endif()

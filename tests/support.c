@@ -1,17 +1,7 @@
-/* Helpers for recording, reading and running programs. */
+/* Helpers for recording and reading. */
 #include "support.h"
 
-#include <ftw.h>
-#include <glob.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 static struct {
-    char folder[32];
     struct bytes memory, documents, readers; /* pointers to free */
     pthread_mutex_t log_mutex;
     char log[16384];
@@ -20,13 +10,7 @@ static struct {
 int set_up_test(void **state) {
     (void)state;
     test.log[0] = '\0';
-    (void)snprintf(test.folder, sizeof test.folder, "/dev/shm/prof-test-XXXXXX");
-    return !mkdtemp(test.folder) || chdir(test.folder) != 0;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
+    return !enter_new_folder();
 }
 
 static void *pop_pointer(struct bytes *pointers) {
@@ -45,7 +29,7 @@ int tear_down_test(void **state) {
         free(pop_pointer(&test.memory));
     while (test.documents.size)
         json_decref(pop_pointer(&test.documents));
-    return chdir("/") != 0 || nftw(test.folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0;
+    return !remove_that_folder();
 }
 
 void check_contains(const char *text, const char *part, const char *file, int line) {
@@ -176,6 +160,17 @@ void write_whole_file(const char *path, const void *data, size_t size) {
     assert_int_equal(fclose(file), 0);
 }
 
+FILE *begin_text(void) {
+    FILE *file = fopen(".text", "wb");
+    assert_non_null(file);
+    return file;
+}
+
+const char *end_text(FILE *file) {
+    assert_int_equal(fclose(file), 0);
+    return (const char *)read_whole_file(".text").data;
+}
+
 struct thread_check {
     uint32_t depth;
     uint64_t ns;
@@ -242,48 +237,6 @@ struct found find_event(struct bytes capture, prof_event_kind kind, const char *
              (name ? !found.site || strcmp(found.site->name, name) != 0 : found.site != NULL));
     found.detail = found.event->detail;
     return found;
-}
-
-struct result shell(const char *command) {
-    /* NOLINTNEXTLINE(cert-env33-c): the point is to run the programs as a user does */
-    const int status = system(formatted("prof() { '%s' \"$@\"; }; subject='%s'; golden='%s'\n"
-                                        "{ %s\n} >.out 2>.err",
-                                        PROF_COMMAND, PROF_SUBJECT, PROF_GOLDEN, command));
-    assert_true(WIFEXITED(status));
-    return (struct result){WEXITSTATUS(status), (const char *)read_whole_file(".out").data,
-                           (const char *)read_whole_file(".err").data};
-}
-
-pid_t fork_to(int (*run)(void *), void *argument) {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
-    const pid_t child = fork();
-    assert_true(child >= 0);
-    if (child)
-        return child;
-    for (size_t i = 0; i < LENGTH(faults); i++)
-        (void)signal(faults[i], SIG_DFL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    _exit(run(argument));
-}
-
-int outcome_of(pid_t child) {
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-void *shared_with_children(size_t size) {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    assert_true(memory != MAP_FAILED);
-    return memory;
-}
-
-size_t count_files(const char *pattern) {
-    glob_t found;
-    const size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-    globfree(&found);
-    return count;
 }
 
 json_t *shell_json(const char *command) {

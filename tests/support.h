@@ -30,6 +30,15 @@ extern "C" {
     }
 int set_up_test(void **state);
 int tear_down_test(void **state);
+bool enter_new_folder(void);
+bool remove_that_folder(void);
+
+#ifdef _WIN32
+#    define SIGKILL 9 /* for tests that are skipped before they use it */
+#    define FORMAT_OF_PRINTF __MINGW_PRINTF_FORMAT
+#else
+#    define FORMAT_OF_PRINTF printf
+#endif
 
 /* cmocka does not declare that a failed check never returns. */
 #ifdef __clang_analyzer__
@@ -44,7 +53,7 @@ void check_contains(const char *text, const char *part, const char *file, int li
 
 /* Memory that the test's teardown frees. */
 void *until_teardown(void *memory);
-__attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
+__attribute__((format(FORMAT_OF_PRINTF, 1, 2))) char *formatted(const char *format, ...);
 /* A number below `limit`, from a seeded sequence. */
 uint32_t random_below(uint64_t *seed, uint32_t limit);
 
@@ -78,6 +87,9 @@ bool append_bytes(void *bytes, const void *data, size_t size);
 struct bytes dump(void);
 struct bytes read_whole_file(const char *path);
 void write_whole_file(const char *path, const void *data, size_t size);
+/* One text at a time, to print to. */
+FILE *begin_text(void);
+const char *end_text(FILE *file);
 
 struct summary {
     prof_capture capture; /* without its texts */

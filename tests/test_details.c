@@ -285,7 +285,8 @@ static const char *metadata_of(const char *path) {
 
 static int die_with_metadata(void *unused) {
     (void)unused;
-    return try_start((prof_config){.blackbox_dir = "boxes", .interval_ns = 60000000000}) ||
+    return prof_metadata("build", "1.2") ||
+           try_start((prof_config){.blackbox_dir = "boxes", .interval_ns = 60000000000}) ||
            prof_metadata("level", "last") || raise(SIGKILL);
 }
 
@@ -305,11 +306,11 @@ TEST(metadata_outlasts_the_history_and_the_process) {
     assert_contains(shell("prof info wrapped.prof").out, "PROF_HISTORY=64K PROF_RING=4M");
     assert_contains(shell("prof info wrapped.prof").out, "PROF_HITCH=33ms");
     prof_stop();
+    prof_metadata("build", NULL);
+    prof_metadata("level", NULL);
     assert_int_equal(outcome_of(fork_to(die_with_metadata, NULL)), 128 + SIGKILL);
     shell("prof recover boxes -o death.prof");
     assert_string_equal(metadata_of("death.prof"), "{\"build\": \"1.2\", \"level\": \"last\"}");
-    prof_metadata("build", NULL);
-    prof_metadata("level", NULL);
 }
 
 TEST(metadata_past_a_limit_is_refused) {

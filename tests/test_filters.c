@@ -219,17 +219,16 @@ static void nest_at_random(struct model *model, int depth, bool parent_is_shown)
 
 TEST(any_nesting_of_shown_and_hidden_blocks_reads_as_the_model_says) {
     for (uint64_t seed = 0; seed < scaled(30, 300); seed++) {
-        char *expected;
-        size_t size;
-        struct model model = {seed, false, false, 3000, open_memstream(&expected, &size)};
+        const char *expected;
+        struct model model = {seed, false, false, 3000, begin_text()};
         prof_category_enable("*", true);
         assert_ok(try_start((prof_config){.ring_bytes = 4096, .overflow = PROF_OVERFLOW_WAIT}));
         PROF_BEGIN("b");
         run_inside(&model, -1, true);
         PROF_END();
         prof_mute(false);
-        assert_int_equal(fclose(model.expected), 0);
-        assert_string_equal(transcript(dump()), (char *)until_teardown(expected) + 1);
+        expected = end_text(model.expected);
+        assert_string_equal(transcript(dump()), expected + 1);
         prof_stop();
     }
 }

@@ -78,10 +78,15 @@ TEST(children_start_stopped_and_the_parents_capture_is_intact) {
 
 TEST(a_child_that_inherits_prof_output_gets_a_file_of_its_own) {
     static const char *const parents[] = {"parent", "stopped-parent"};
-    for (size_t i = 0; i < LENGTH(parents); i++) {
+#ifdef PROF_PLAIN_POSIX /* It can tell a child only through the lock on the file. */
+    const size_t count = 1;
+#else
+    const size_t count = LENGTH(parents);
+#endif
+    for (size_t i = 0; i < count; i++) {
         const struct result result =
             shell(formatted("rm -f *.prof; PROF_OUTPUT=run.prof \"$subject\" %s", parents[i]));
-        assert_contains(result.err, "this one streams to run.");
+        assert_contains(result.err, " streams to run.");
         assert_string_equal(transcript(read_whole_file("run.prof")), "!before main !parent");
         assert_contains(shell("prof events run.[0-9]*.prof").out, "exits inside");
     }

@@ -5,6 +5,7 @@
  *   v1-death.prof    PROF_START=1 PROF_BLACKBOX=. subject die; prof recover . -o v1-death.prof
  *   v1-engine.prof   PROF_OUTPUT=v1-engine.prof subject vocabulary
  *   v1-carried.prof  like v1-wrapped.prof, with vocabulary-wrap
+ *   v1-switches.prof PROF_USAGE=50ms states v1-switches.prof, as root
  *   v1-future.prof   written from docs/format.md, as a format 2 that format 1 readers may read: it
  *                    has a chunk kind, a column, an event kind and trailing fields that are
  * unknown. Zeros come before those, as the optional fields that the format may yet gain.
@@ -30,8 +31,8 @@ static bool is_within(json_t *old, json_t *now) { /* NOLINT(misc-no-recursion) *
 }
 
 TEST(info_and_stats_say_what_they_always_said) {
-    static const char *const names[] = {"v1-stream", "v1-wrapped", "v1-death", "v1-engine",
-                                        "v1-carried"};
+    static const char *const names[] = {"v1-stream", "v1-wrapped", "v1-death",
+                                        "v1-engine", "v1-carried", "v1-switches"};
     for (size_t i = 0; i < LENGTH(names); i++) {
         const char *stem = formatted("\"$golden\"/%s", names[i]);
         json_t *now = shell_json(formatted(
@@ -95,6 +96,12 @@ TEST(the_golden_vocabulary_and_a_fresh_one_have_the_same_events) {
                     "^span:unfinished");
 }
 
+TEST(a_thread_runs_from_its_last_switch_to_its_exit) {
+    json_t *stats = shell_json("prof stats --json \"$golden/v1-switches.prof\"");
+    assert_true(integer_at(row_named(json_object_get(stats, "threads"), "rival"), "running_ns") >=
+                integer_at(row_named(json_object_get(stats, "blocks"), "rival"), "running_ns"));
+}
+
 TEST(what_is_from_the_future_is_skipped_and_counted) {
     const struct bytes capture = read_whole_file(PROF_GOLDEN "/v1-future.prof");
     const prof_capture read = summarize(capture).capture;
@@ -114,4 +121,5 @@ RUN_TESTS(CASE(info_and_stats_say_what_they_always_said),
           CASE(the_golden_stream_and_a_fresh_one_have_the_same_events),
           CASE(the_golden_recovery_and_a_fresh_one_have_the_same_events),
           CASE(the_golden_vocabulary_and_a_fresh_one_have_the_same_events),
+          CASE(a_thread_runs_from_its_last_switch_to_its_exit),
           CASE(what_is_from_the_future_is_skipped_and_counted))

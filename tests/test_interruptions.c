@@ -82,8 +82,9 @@ TEST(pausing_at_a_kilohertz_under_sixteen_threads_mispairs_nothing) {
     prof_reader_close(reader);
 }
 
-/* The sanitizers own malloc, and the thread sanitizer holds signals back. */
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+/* The sanitizers own malloc, and the thread sanitizer holds signals back. Only glibc has a second
+ * name for it. */
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && defined(__GLIBC__)
 
 void *real_malloc(size_t size) __asm__("__libc_malloc");
 static atomic_bool hooked;
@@ -167,5 +168,7 @@ RUN_TESTS(CASE(pausing_at_a_kilohertz_under_sixteen_threads_mispairs_nothing),
           CASE(macros_in_a_malloc_hook_neither_hang_nor_allocate),
           CASE(a_jump_out_of_a_handler_spoils_nothing_past_the_enclosing_block))
 #else
-RUN_TESTS(CASE(pausing_at_a_kilohertz_under_sixteen_threads_mispairs_nothing))
+RUN_TESTS(CASE(pausing_at_a_kilohertz_under_sixteen_threads_mispairs_nothing),
+          CASE(macros_in_a_malloc_hook_neither_hang_nor_allocate),
+          CASE(a_jump_out_of_a_handler_spoils_nothing_past_the_enclosing_block))
 #endif

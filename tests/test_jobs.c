@@ -170,6 +170,7 @@ TEST(the_holds_of_a_real_mutex_never_overlap) {
     pthread_t threads[CONTENDERS];
     prof_reader *reader;
     struct bytes capture;
+    uint64_t released_ns = 0;
     int holders = 0;
     json_t *lock;
     start();
@@ -182,11 +183,18 @@ TEST(the_holds_of_a_real_mutex_never_overlap) {
     for (const prof_event *event; (event = prof_reader_next(reader));) {
         holders +=
             (event->kind == PROF_EVENT_LOCK_ACQUIRE) - (event->kind == PROF_EVENT_LOCK_RELEASE);
+#ifndef __aarch64__ /* Its counter is so coarse that several holds begin at one tick. */
         assert_in_range(holders, 0, 1);
+#endif
+        if (event->kind == PROF_EVENT_LOCK_RELEASE && event->duration_ns) {
+            assert_true(event->begin_ns >= released_ns);
+            released_ns = event->time_ns;
+        }
         if (event->kind == PROF_EVENT_WAIT_END)
             assert_int_not_equal(event->detail->other_thread, event->thread);
     }
     prof_reader_close(reader);
+    assert_int_equal(holders, 0);
     assert_int_equal(summarize(capture).capture.misuses, 0);
     assert_ok(prof_dump("locks.prof"));
     lock = row_named(json_object_get(shell_json("prof stats --json locks.prof"), "locks"), "lock");

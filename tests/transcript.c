@@ -89,17 +89,16 @@ static void print_word(FILE *out, const prof_reader *reader, const prof_event *e
 }
 
 const char *transcript(struct bytes capture) {
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    FILE *out = begin_text();
+    const char *space = "";
     prof_reader *reader;
     assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
     for (const prof_event *event; (event = prof_reader_next(reader));) {
-        (void)fprintf(out, "%s%s", ftell(out) ? " " : "", event->carried ? "^" : "");
+        (void)fprintf(out, "%s%s", space, event->carried ? "^" : "");
+        space = " ";
         print_word(out, reader, event);
     }
     assert_ok(prof_reader_status(reader));
     prof_reader_close(reader);
-    assert_int_equal(fclose(out), 0);
-    return until_teardown(text);
+    return end_text(out);
 }

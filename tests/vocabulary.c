@@ -1,4 +1,4 @@
-/* The threads run one after the other. */
+/* C and C++. The threads run one after the other. */
 #include "vocabulary.h"
 
 #include <prof/prof.h>
@@ -57,12 +57,13 @@ static void begin_fiber(void) {
 
 /* The second block overlaps the first without nesting. */
 static void record_gpu(void) {
+    static const prof_gpu_stat stats[] = {{"primitives", 12}, {"primitives", 20}};
     prof_gpu_queue queue;
     PROF_SITE(site, "shadows");
     prof_gpu_queue_init(&queue, "graphics", 2, 32);
     prof_gpu_calibrate(&queue, 1000, prof_now());
-    prof_gpu_block(&queue, site, 1000, 1500, 1, &(prof_gpu_stat){"primitives", 12}, 1);
-    prof_gpu_block(&queue, site, 1400, 1700, 0, &(prof_gpu_stat){"primitives", 20}, 1);
+    prof_gpu_block(&queue, site, 1000, 1500, 1, &stats[0], 1);
+    prof_gpu_block(&queue, site, 1400, 1700, 0, &stats[1], 1);
 }
 
 int record_vocabulary(void) {

@@ -3,6 +3,10 @@
 #define TESTS_VOCABULARY_H
 
 /* Records each of an engine's events, in a fixed order. Returns an exit status. */
-int record_vocabulary(void);
+#ifdef __cplusplus
+extern "C"
+#endif
+    int
+    record_vocabulary(void);
 
 #endif

@@ -5,23 +5,7 @@
 #ifndef PROF_IMPL_EVENT_H
 #define PROF_IMPL_EVENT_H
 
-/* musl cannot dlopen a library that has initial-exec thread-local storage. */
-#if defined(__GNUC__) && defined(__linux__) && defined(__x86_64__) && defined(__LP64__) && \
-    (defined(__GLIBC__) || defined(__PIE__) || !defined(__PIC__)) && !defined(PROF_NO_INLINE)
-#    define PROF_IMPL_INLINE_PATH 1
-#else
-#    define PROF_IMPL_INLINE_PATH 0
-#endif
-
-#if defined(__GNUC__)
-#    define PROF_IMPL_INLINE static inline __attribute__((always_inline, no_instrument_function))
-#    define PROF_IMPL_COLD __attribute__((cold))
-#    define PROF_IMPL_NOTHROW __attribute__((nothrow))
-#else
-#    define PROF_IMPL_INLINE static inline
-#    define PROF_IMPL_COLD
-#    define PROF_IMPL_NOTHROW
-#endif
+#include "impl_cpu.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -65,7 +49,8 @@ typedef struct prof_impl_record {
 } prof_impl_record;
 
 typedef struct prof_impl_thread {
-    uint64_t gate; /* the state under which this thread may write without the cold call */
+    PROF_IMPL_ALIGNED uint64_t
+        gate; /* the state under which this thread may write without the cold call */
     prof_impl_record *records;
     uint32_t *head; /* counts the records published */
     uint32_t mask;
@@ -91,22 +76,10 @@ PROF_API PROF_IMPL_COLD PROF_IMPL_NOTHROW uint32_t prof_impl_define_v1(prof_impl
 
 #if PROF_IMPL_INLINE_PATH
 
-/* A fiber may change threads between two events, and compilers keep the address of a thread-local
- * across the switch. They cannot keep the result of an asm volatile. */
-PROF_IMPL_INLINE prof_impl_thread *prof_impl_self(void) {
-    prof_impl_thread *prof_self;
-    __asm__ __volatile__("{movq %%fs:0, %0|mov %0, qword ptr fs:0}\n\t"
-                         "{addq prof_impl_thread_v1@gottpoff(%%rip), %0"
-                         "|add %0, qword ptr prof_impl_thread_v1@gottpoff[rip]}"
-                         : "=r"(prof_self)
-                         :
-                         : "cc");
-    return prof_self;
-}
-
 /* Records an event of a kind known at compile time. `site` is null for an end; `value` is a
  * number or a scoped end's handle. Returns a scoped begin's handle, or 0 if the block did
  * not begin. The names are prefixed so that they shadow none of the program's. */
+/* NOLINTNEXTLINE(misc-no-recursion): the call for a thread without state does not come back here */
 PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t prof_flagged,
                                           uint64_t prof_value) {
     const uint64_t prof_kind = prof_flagged & ~PROF_IMPL_SWITCHED;
@@ -120,28 +93,29 @@ PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t pr
     uint32_t prof_tag = 0;
 
     /* Laid out for the off case: the jumps that this adds to an event overlap its clock read. */
-    if (__builtin_expect(
-            !PROF_IMPL_CAST(uint32_t, __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED)), 1))
+    if (PROF_IMPL_EXPECT(!PROF_IMPL_CAST(uint32_t, PROF_IMPL_LOAD(uint64_t, &prof_impl_state_v1)),
+                         1))
         return 0;
 
     /* Close the gate, then look: a signal handler may have changed anything up to here. */
-    prof_self = prof_impl_self();
-    prof_gate = __atomic_load_n(&prof_self->gate, __ATOMIC_RELAXED);
-    __atomic_store_n(&prof_self->gate, PROF_IMPL_BUSY, __ATOMIC_RELAXED);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    prof_self = PROF_IMPL_CAST(prof_impl_thread *, prof_impl_self());
+    if (PROF_IMPL_EXPECT(!PROF_IMPL_HAS_SELF(prof_self), 0))
+        return prof_impl_event_v1(prof_site, prof_flagged, prof_value);
+    prof_gate = PROF_IMPL_LOAD(uint64_t, &prof_self->gate);
+    PROF_IMPL_STORE(uint64_t, &prof_self->gate, PROF_IMPL_BUSY);
+    PROF_IMPL_FENCE();
     if (!prof_ends) /* Pairs with the release in site_tag. */
-        prof_tag = __atomic_load_n(&prof_site->tag, __ATOMIC_ACQUIRE);
-    if (__builtin_expect(
-            prof_gate != __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED) ||
+        prof_tag = PROF_IMPL_ACQUIRE(uint32_t, &prof_site->tag);
+    if (PROF_IMPL_EXPECT(
+            prof_gate != PROF_IMPL_LOAD(uint64_t, &prof_impl_state_v1) ||
                 (!prof_ends && !prof_tag) ||
                 (prof_flagged & PROF_IMPL_SWITCHED &&
-                 __atomic_load_n(
-                     &prof_impl_off_v1[__atomic_load_n(&prof_site->slot, __ATOMIC_RELAXED)],
-                     __ATOMIC_RELAXED)),
+                 PROF_IMPL_LOAD(uint8_t,
+                                &prof_impl_off_v1[PROF_IMPL_LOAD(uint32_t, &prof_site->slot)])),
             0))
         return prof_impl_cold_v1(prof_site, prof_kind, prof_value, prof_gate);
-    prof_head = __atomic_load_n(prof_self->head, __ATOMIC_RELAXED);
-    if (__builtin_expect(prof_self->limit - prof_head < prof_count, 0))
+    prof_head = PROF_IMPL_LOAD(uint32_t, prof_self->head);
+    if (PROF_IMPL_EXPECT(prof_self->limit - prof_head < prof_count, 0))
         return prof_impl_cold_v1(prof_site, prof_kind, prof_value, prof_gate);
 
     prof_word = prof_kind | prof_tag;
@@ -153,20 +127,20 @@ PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t pr
         prof_self->records[(prof_head + 1) & prof_self->mask].word = prof_value;
     prof_record = &prof_self->records[prof_head & prof_self->mask];
     prof_record->word = prof_word;
-    prof_record->ticks = __builtin_ia32_rdtsc();
+    prof_record->ticks = prof_impl_ticks();
 
     /* Pairs with the acquire in ring_look. */
-    __atomic_store_n(prof_self->head, prof_head + prof_count, __ATOMIC_RELEASE);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    __atomic_store_n(&prof_self->gate, prof_gate, __ATOMIC_RELAXED);
+    PROF_IMPL_RELEASE(uint32_t, prof_self->head, prof_head + prof_count);
+    PROF_IMPL_FENCE();
+    PROF_IMPL_STORE(uint64_t, &prof_self->gate, prof_gate);
     return prof_word;
 }
 
 PROF_IMPL_INLINE uint32_t prof_impl_id(prof_impl_site *prof_site) {
     uint32_t prof_tag;
-    if (!PROF_IMPL_CAST(uint32_t, __atomic_load_n(&prof_impl_state_v1, __ATOMIC_RELAXED)))
+    if (!PROF_IMPL_CAST(uint32_t, PROF_IMPL_LOAD(uint64_t, &prof_impl_state_v1)))
         return PROF_IMPL_NO_SITE;
-    prof_tag = __atomic_load_n(&prof_site->tag, __ATOMIC_ACQUIRE);
+    prof_tag = PROF_IMPL_ACQUIRE(uint32_t, &prof_site->tag);
     return prof_tag ? prof_tag >> 8 : prof_impl_define_v1(prof_site);
 }
 

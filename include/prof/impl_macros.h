@@ -78,7 +78,7 @@ PROF_IMPL_INLINE void prof_impl_unmute(const bool *prof_was) {
 #define PROF_IMPL_END_HANDLE(handle) prof_impl_end_handle(handle)
 
 /* A scope is a single declaration, so that an unbraced `if` cannot split it. */
-#if defined(__GNUC__)
+#if PROF_IMPL_GNU
 #    define PROF_IMPL_SCOPE(type, end, value)                    \
         const type PROF_IMPL_JOIN(prof_impl_scope_, __COUNTER__) \
             __attribute__((cleanup(end), unused)) = value

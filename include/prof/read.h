@@ -198,6 +198,7 @@ typedef struct prof_thread {
     const char *group; /* "" for none */
     int32_t order;
     bool hidden;
+    uint64_t exit_ns; /* once it has exited: the time of its last event; else 0 */
 } prof_thread;
 
 typedef struct prof_pair {

@@ -6,7 +6,24 @@
 #define PROF_VERSION_MINOR 1
 #define PROF_VERSION_PATCH 0
 
-#if defined(__GNUC__)
+/* PROF_TEST_AS_MSVC has clang take MSVC's paths, to test them. */
+#if (defined(_MSC_VER) && !defined(__clang__)) || defined(PROF_TEST_AS_MSVC)
+#    define PROF_IMPL_MSVC 1
+#    define PROF_IMPL_GNU 0
+#elif defined(__GNUC__) || defined(__clang__)
+#    define PROF_IMPL_MSVC 0
+#    define PROF_IMPL_GNU 1
+#else
+#    define PROF_IMPL_MSVC 0
+#    define PROF_IMPL_GNU 0
+#endif
+
+/* On Windows, define PROF_SHARED to use the DLLs. */
+#if defined(_WIN32) && defined(PROF_SHARED) && defined(PROF_ONE_FILE)
+#    define PROF_API __declspec(dllexport)
+#elif defined(_WIN32) && defined(PROF_SHARED)
+#    define PROF_API __declspec(dllimport)
+#elif PROF_IMPL_GNU && !defined(_WIN32)
 #    define PROF_API __attribute__((visibility("default")))
 #else
 #    define PROF_API

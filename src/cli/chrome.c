@@ -232,11 +232,11 @@ static void write_switch(struct chrome *chrome, const prof_event *event) {
     json_object_del(last->args, "state");
 }
 
-/* A thread that is last seen running may have exited. */
 static void finish_states(struct chrome *chrome) {
     for (uint32_t thread = 0; thread < chrome->switches.count; thread++) {
-        if (chrome->switches.items[thread].state != PROF_THREAD_RUNNING)
-            write_state(chrome, thread, prof_reader_capture(chrome->reader)->switches_until_ns);
+        if (chrome->switches.items[thread].args &&
+            chrome->switches.items[thread].ns < end_of_switches(chrome->reader, thread))
+            write_state(chrome, thread, end_of_switches(chrome->reader, thread));
         json_decref(chrome->switches.items[thread].args);
     }
     free(chrome->switches.items);

@@ -5,8 +5,7 @@
 
 #include <stdarg.h>
 
-static __attribute__((format(printf, 1, 0))) void print_message(const char *format,
-                                                                va_list arguments) {
+static VPRINTF_LIKE(1) void print_message(const char *format, va_list arguments) {
     char message[8192];
     char *shown;
     (void)vsnprintf(message, sizeof message, format, arguments);

@@ -14,4 +14,10 @@ bool has_details(const prof_reader *reader, const prof_event *event);
 /* A new object, with all but the arguments. */
 json_t *details_of(const prof_reader *reader, const prof_event *event);
 
+/* Up to when a thread's state is known, once the capture has been read. */
+static inline uint64_t end_of_switches(const prof_reader *reader, uint32_t thread) {
+    const uint64_t exit_ns = prof_reader_thread(reader, thread)->exit_ns;
+    return min_u64(exit_ns ? exit_ns : UINT64_MAX, prof_reader_capture(reader)->switches_until_ns);
+}
+
 #endif

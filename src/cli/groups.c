@@ -1,6 +1,8 @@
 /* Finds each event's groups by a hash of their names. */
 #include "groups.h"
 
+#include "details.h"
+
 #define MOST_GROUPS 131072
 #define MOST_ACTIVITIES 16384
 
@@ -142,6 +144,9 @@ static void add_switch(struct groups *groups, const prof_reader *reader, const p
     if (is_in && thread->parent)
         add_times(&groups->list.items[thread->parent - 1], event);
     thread->parent = next_rival;
+    thread->last_switch.ns = name ? event->time_ns : 0;
+    thread->last_switch.thread = event->thread;
+    thread->last_switch.state = is_in ? PROF_THREAD_RUNNING : detail->state;
 }
 
 void groups_add(struct groups *groups, const prof_reader *reader, const prof_event *event) {
@@ -202,7 +207,13 @@ static int compare_groups(const void *left, const void *right) {
     return compare_names(a, b);
 }
 
-void groups_sort(struct groups *groups) {
+void groups_finish(struct groups *groups, const prof_reader *reader) {
+    for (size_t i = 0; i < groups->list.count; i++) {
+        struct group *group = &groups->list.items[i];
+        if (group->last_switch.ns)
+            group->state_ns[group->last_switch.state] += minus_u64(
+                end_of_switches(reader, group->last_switch.thread), group->last_switch.ns);
+    }
     if (groups->list.count)
         qsort(groups->list.items, groups->list.count, sizeof *groups->list.items, compare_groups);
 }

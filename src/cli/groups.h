@@ -34,6 +34,11 @@ struct group {
     struct range values;
     uint64_t state_ns[PROF_THREAD_BLOCKED + 1], switches[PROF_THREAD_BLOCKED + 1]; /* of a thread */
     char *thread_name;
+    struct {
+        uint64_t ns; /* 0 if the thread has recorded nothing */
+        uint32_t thread;
+        prof_thread_state state;
+    } last_switch;
 };
 
 /* All zero is empty. */
@@ -46,8 +51,8 @@ struct groups {
 
 /* Takes any event, and ignores those that are in no group. */
 void groups_add(struct groups *groups, const prof_reader *reader, const prof_event *event);
-/* By kind, and then with the most time first. Nothing can be added afterwards. */
-void groups_sort(struct groups *groups);
+/* After the last event. Sorts by kind, and then with the most time first. */
+void groups_finish(struct groups *groups, const prof_reader *reader);
 void groups_free(struct groups *groups);
 
 #endif

@@ -1,5 +1,6 @@
 /* prof info: what a capture holds, and what is wrong with it. */
 #include "../base/map.h"
+#include "../os/console.h"
 #include "input.h"
 #include "json.h"
 #include "loose_ends.h"
@@ -8,8 +9,6 @@
 #include "stacks.h"
 #include "table.h"
 #include "text.h"
-
-#include <time.h>
 
 /* The tables of blocks give only this many; the JSON has all. */
 #define MOST_FAULTS_SHOWN 40
@@ -209,15 +208,12 @@ static void print_json(const prof_reader *reader, struct findings *findings) {
 /* ---- Text ---- */
 
 static void print_origin(const prof_capture *capture) {
-    const time_t seconds = (time_t)((capture->wall_ns + capture->start_ns) / SECOND);
     char *program = text_for_terminal(capture->program);
     char *host = text_for_terminal(capture->host);
     char *recorder = text_for_terminal(capture->recorder);
     char *clock = text_for_terminal(capture->clock);
-    char started[64] = "";
-    struct tm local;
-    if (localtime_r(&seconds, &local))
-        (void)strftime(started, sizeof started, "%Y-%m-%d %H:%M:%S %z", &local);
+    char started[64];
+    os_local_time_text(capture->wall_ns + capture->start_ns, started, sizeof started);
     printf("Program   %s, pid %llu, on %s\n", program, (unsigned long long)capture->pid, host);
     printf("Recorder  %s, %s clock, %s\n", recorder, clock,
            capture->is_dump ? "dumped" : "streamed");

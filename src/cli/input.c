@@ -1,12 +1,11 @@
 /* Feeds a file to the reader. */
 #include "input.h"
 
-#include "../os/os.h"
+#include "../os/console.h"
+#include "../os/open.h"
 #include "text.h"
 
 #include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define PROGRESS_DELAY (500 * MILLISECOND)
 #define PROGRESS_STEP (100 * MILLISECOND)
@@ -28,7 +27,7 @@ static void show_progress(struct input *input) {
 
 static ptrdiff_t read_some(void *user, void *buffer, size_t size) {
     struct input *input = user;
-    const ptrdiff_t got = read(fileno(input->file), buffer, size);
+    const ptrdiff_t got = os_read_some(input->file, buffer, size);
     if (got > 0) {
         input->done += (uint64_t)got;
         show_progress(input);
@@ -40,18 +39,16 @@ bool input_open(struct input *input, const char *path, prof_read_options options
                 bool prints_as_it_reads) {
     const bool is_stdin = strcmp(path, "-") == 0;
     const bool wants_progress =
-        isatty(STDERR_FILENO) && !(prints_as_it_reads && isatty(STDOUT_FILENO));
-    struct stat status;
+        os_is_terminal(stderr) && !(prints_as_it_reads && os_is_terminal(stdout));
     *input = (struct input){.name = is_stdin ? "standard input" : path,
-                            .file = is_stdin ? stdin : fopen(path, "rb"),
+                            .file = is_stdin ? stdin : os_open_to_read(path),
                             .next_progress_ns =
                                 wants_progress ? os_monotonic_ns() + PROGRESS_DELAY : UINT64_MAX};
     if (!input->file) {
         complain("%s: cannot open: %s", path, strerror(errno));
         return false;
     }
-    if (fstat(fileno(input->file), &status) == 0 && S_ISREG(status.st_mode))
-        input->size = (uint64_t)status.st_size;
+    input->size = os_file_size(input->file);
     if (prof_reader_open_callback(&input->reader, read_some, input, &options) == PROF_OK)
         return true;
     input_finish(input);

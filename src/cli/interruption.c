@@ -13,7 +13,11 @@ static void note(int number) {
 }
 
 void interruption_catch(void) {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int numbers[] = {SIGINT, SIGTERM,
+#ifdef SIGHUP
+                                  SIGHUP
+#endif
+    };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (signal(numbers[i], note) == SIG_IGN)
             (void)signal(numbers[i], SIG_IGN);

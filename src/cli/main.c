@@ -1,9 +1,10 @@
 /* The `prof` command: finds the command and its arguments. */
 #include "cli.h"
 
+#include "../os/console.h"
+
 #include <errno.h>
 #include <getopt.h>
-#include <locale.h>
 
 static const struct command *const commands[] = {&info_command,   &stats_command,   &events_command,
                                                  &export_command, &recover_command, &top_command};
@@ -119,8 +120,7 @@ static enum exit_status run(int count, char **words) {
 
 int main(int count, char **words) {
     enum exit_status status;
-    /* Captures are UTF-8, whatever the user's locale is. */
-    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    os_console_open(&count, &words);
     status = run(count, words);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write the output: %s", strerror(errno));

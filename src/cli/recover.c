@@ -2,10 +2,9 @@
 #include "../region/recover.h"
 
 #include "../region/draft.h"
+#include "../os/console.h"
 #include "box.h"
 #include "interruption.h"
-
-#include <unistd.h>
 
 struct relay {
     struct recovery recovery;
@@ -34,14 +33,14 @@ static enum exit_status run_recover(const struct arguments *arguments) {
     int error;
     if (!out || !*out)
         return misuse(arguments->command, "recover needs a file to write: -o game.prof");
-    if (to_stdout && isatty(STDOUT_FILENO))
+    if (to_stdout && os_is_terminal(stdout))
         return misuse(arguments->command, "a capture is not for a terminal: name a file");
     if (!box_locate(box, arguments->file))
         return EXIT_UNUSABLE;
     if (os_same_file(box, out))
         return misuse(arguments->command, "%s is the black box itself: name another file", out);
     interruption_catch();
-    status = draft_capture(to_stdout ? "/dev/stdout" : out, recover_until_interrupted, &relay,
+    status = draft_capture(to_stdout ? OS_STANDARD_OUTPUT : out, recover_until_interrupted, &relay,
                            &(struct allocator){0}, &error);
     interruption_obey();
     if (error)

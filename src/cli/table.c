@@ -22,9 +22,9 @@ static void print_row(const struct table *table, char *const *cells) {
     size_t start = 0;   /* of the table's column */
     for (size_t column = 0; table->alignments[column]; start += table->widths[column++] + GUTTER) {
         const size_t width = text_width(cells[column]);
-        const size_t place =
-            start +
-            (table->alignments[column] == 'r' ? minus_u64(table->widths[column], width) : 0);
+        const size_t place = start + (table->alignments[column] == 'r'
+                                          ? (size_t)minus_u64(table->widths[column], width)
+                                          : 0);
         if (!*cells[column])
             continue;
         if (printed && printed + GUTTER > start) {

@@ -161,7 +161,7 @@ void tally_read(struct tally *tally, prof_reader *reader, bool with_paths) {
         }
     }
     tally->has_switches = tally->capture->switches == PROF_OK;
-    groups_sort(&tally->groups);
+    groups_finish(&tally->groups, reader);
 }
 
 void tally_free(struct tally *tally) {

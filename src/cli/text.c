@@ -1,28 +1,16 @@
-/* Formats text and numbers. The locale is C.UTF-8. */
+/* Formats text and numbers. */
 #include "text.h"
+
+#include "../os/console.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
-#include <wchar.h>
-#include <wctype.h>
 
-#define NOT_UTF8 WEOF
-
-/* Takes one character, or one byte that begins none. */
-static wint_t take_character(const char **text) {
-    mbstate_t state = {0};
-    wchar_t character;
-    const size_t size = mbrtowc(&character, *text, strnlen(*text, 4), &state);
-    const bool valid = size <= 4 && character <= 0x10ffff;
-    *text += valid ? size : 1;
-    return valid ? (wint_t)character : NOT_UTF8;
-}
-
-static bool is_harmless(wint_t c) {
+static bool is_harmless(uint32_t c) {
     const bool steers_direction = c == 0x61c || c == 0x200e || c == 0x200f ||
                                   (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
-    return c != NOT_UTF8 && iswprint(c) && !steers_direction;
+    return os_character_width(c) >= 0 && !steers_direction;
 }
 
 static char *rewrite(const char *text, bool for_terminal) {
@@ -31,8 +19,8 @@ static char *rewrite(const char *text, bool for_terminal) {
     char *at = result;
     while (*text) {
         const char *start = text;
-        const wint_t c = take_character(&text);
-        if (for_terminal ? is_harmless(c) : c != NOT_UTF8)
+        const uint32_t c = os_take_character(&text);
+        if (for_terminal ? is_harmless(c) : c != OS_NOT_UTF8)
             at += sprintf(at, "%.*s", (int)(text - start), start);
         else if (!for_terminal)
             at += sprintf(at, "\xef\xbf\xbd");
@@ -67,7 +55,7 @@ char *formatted_text(const char *format, ...) {
 size_t text_width(const char *shown) {
     size_t width = 0;
     while (*shown)
-        width += (size_t)wcwidth((wchar_t)take_character(&shown));
+        width += (size_t)os_character_width(os_take_character(&shown));
     return width;
 }
 

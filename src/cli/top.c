@@ -1,13 +1,11 @@
 /* prof top: the last second of a running program, again and again, out of its black box. */
 #include "../region/recover.h"
+#include "../os/console.h"
 #include "box.h"
 #include "input.h"
 #include "interruption.h"
 #include "tally_tables.h"
 #include "text.h"
-
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #define WINDOW SECOND
 #define USUAL_ROWS 40
@@ -33,11 +31,6 @@ static bool keep_bytes(void *user, const void *data, size_t size) {
     return true;
 }
 
-static size_t screen_rows(void) {
-    struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : USUAL_ROWS;
-}
-
 static void print_title(const struct top *top, const prof_capture *capture, uint64_t since_ns) {
     char *program = text_for_terminal(capture->program);
     printf("%s, pid %llu: the last %s%s", program, (unsigned long long)capture->pid,
@@ -56,7 +49,8 @@ static void print_title(const struct top *top, const prof_capture *capture, uint
 /* False if the box cannot be read. */
 static bool show(struct top *top) {
     const prof_read_options options = by_thread(false);
-    const size_t rows = (size_t)minus_u64(screen_rows(), FIXED_ROWS);
+    const size_t rows =
+        (size_t)minus_u64(os_terminal_rows() ? os_terminal_rows() : USUAL_ROWS, FIXED_ROWS);
     struct tally tally = {0};
     prof_reader *reader;
     top->capture.count = 0;
@@ -84,7 +78,7 @@ static enum exit_status run_top(const struct arguments *arguments) {
     static char screen[64 * KIB]; /* one write a screen, so that it does not flicker */
     char box[OS_PATH_MAX];
     struct top top = {.recovery = {.box = box, .recent_ns = WINDOW},
-                      .is_live = isatty(STDOUT_FILENO)};
+                      .is_live = os_is_terminal(stdout)};
     bool shown;
     if (!take_sort_key(arguments, &top.key))
         return EXIT_USAGE;
@@ -96,7 +90,8 @@ static enum exit_status run_top(const struct arguments *arguments) {
     if (!shown)
         complain("%s: %s", box, top.recovery.why);
     while (shown && top.is_live && top.recovery.was_alive) {
-        (void)sleep(1);
+        for (int slice = 0; slice < 10 && !interruption_came(); slice++)
+            os_wait(&(uint32_t){0}, 0, WINDOW / 10);
         if (interruption_came())
             break;
         if (!show(&top)) {

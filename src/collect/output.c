@@ -76,9 +76,8 @@ static void writer_main(void *argument) {
 }
 
 INTERNAL void output_number_path(char path[OS_PATH_MAX], uint32_t number) {
-    char *name = strrchr(path, '/');
-    char *dot = strrchr(name ? name : path, '.');
-    char *at = dot ? dot : path + strlen(path);
+    char *dot = strrchr(path, '.');
+    char *at = dot && !strpbrk(dot, OS_SEPARATORS) ? dot : path + strlen(path);
     char added[16];
     const size_t size = (size_t)snprintf(added, sizeof added, ".%u", number);
     if (strlen(path) + size >= OS_PATH_MAX)

@@ -13,7 +13,7 @@
 /* All zero is an output that is not in use. */
 struct output {
     struct chunk_log queue;
-    uint64_t tail; /* of the queue; moved by the writer */
+    SHARED_U64 tail; /* of the queue; moved by the writer */
     struct beacon queued, written;
     bool stopping; /* from here on, a stalled pipe is given up */
     bool closing;  /* nothing more will be queued */

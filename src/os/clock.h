@@ -19,7 +19,7 @@ struct clock_point {
 
 static inline struct clock clock_choose(bool allow_counter) {
     if (allow_counter && os_counter_is_steady())
-        return (struct clock){"tsc", true, os_counter, os_monotonic_ns, os_wall_ns};
+        return (struct clock){OS_COUNTER_NAME, true, os_counter, os_monotonic_ns, os_wall_ns};
     return (struct clock){"monotonic", false, os_monotonic_ns, os_monotonic_ns, os_wall_ns};
 }
 

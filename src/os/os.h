@@ -1,6 +1,7 @@
-/* The porting header: all that libprof asks of a system. A port is a folder that defines these
- * functions. Those marked "signal-safe" may run inside a macro: they take no lock, use no heap and
- * leave errno alone. Functions that return an int give 0, or a code for os_error_text. */
+/* The porting header: all that libprof asks of a system. A port defines these functions and those
+ * of system.h: ports.h says with which files. Those marked "signal-safe" may run inside a macro:
+ * they take no lock, use no heap and leave errno alone. Functions that return an int give 0, or a
+ * code for os_error_text. */
 #ifndef PROF_OS_OS_H
 #define PROF_OS_OS_H
 
@@ -62,7 +63,15 @@ INTERNAL void os_unlock(struct os_lock *lock);
 
 /* ---- Threads ---- */
 
-#define OS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#ifdef _WIN32
+/* Zeroed memory of the calling thread's own, made on the first call. NULL if there is none, and
+ * once the thread's exit has been reported. Signal-safe. */
+INTERNAL void *os_thread_memory(size_t size);
+#elif defined(__GLIBC__) || defined(__PIE__) || !defined(__PIC__)
+#    define OS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#else /* Other loaders may refuse that in a module. */
+#    define OS_THREAD_LOCAL __thread
+#endif
 
 struct os_thread {
     const char *name; /* at most 15 bytes */
@@ -121,6 +130,23 @@ INTERNAL int os_on_exit(void (*at_exit)(int status));
 /* Whether this copy's module stays for as long as the process does. */
 INTERNAL bool os_copy_is_permanent(void);
 
+/* Has a function called as the module loads, ahead of the program's own constructors; or unloads,
+ * after its destructors. */
+#ifdef BASE_MSVC
+#    pragma section(".CRT$XCT", read)
+#    define OS_AT_LOAD(name)                                                   \
+        static void name(void);                                                \
+        __pragma(comment(linker, "/include:prof_impl_" #name)) __declspec(     \
+            allocate(".CRT$XCT")) void (*const prof_impl_##name)(void) = name; \
+        static void name(void)
+#    define OS_AT_UNLOAD(name)                                            \
+        static inline void name(void) /* A module with a recording stays. \
+                                       */
+#else
+#    define OS_AT_LOAD(name) __attribute__((constructor(101))) static void name(void)
+#    define OS_AT_UNLOAD(name) __attribute__((destructor(101))) static void name(void)
+#endif
+
 /* ---- Signals ---- */
 
 struct os_signal_name {
@@ -141,8 +167,15 @@ INTERNAL int os_signal_take(struct os_signal *taken, int number, void (*handler)
 /* Restores what was there before, unless the program has put in a handler since. */
 INTERNAL void os_signal_give_back(struct os_signal *taken);
 
-/* ---- Clocks. All but the first and the last are signal-safe. ---- */
+/* ---- Clocks. All but the first two and the last are signal-safe. ---- */
 
+#ifdef __aarch64__
+#    define OS_COUNTER_NAME "cntvct"
+#else
+#    define OS_COUNTER_NAME "tsc"
+#endif
+/* Whether the system has found that the cores' time stamp counters disagree. */
+INTERNAL bool os_distrusts_tsc(void);
 /* Whether the inline fast path's counter runs at one rate, on all cores alike. */
 INTERNAL bool os_counter_is_steady(void);
 INTERNAL uint64_t os_counter(void);
@@ -162,9 +195,25 @@ INTERNAL void os_time_text(char text[OS_TIME_TEXT_SIZE]);
 #define OS_ERROR_NO_MEMORY (-3)
 #define OS_ERROR_NOT_PRIVATE (-4) /* a folder is someone else's, or open to others */
 
+/* NULL for a code of the system's. */
+static inline const char *os_own_error_text(int error) {
+    static const char *const texts[] = {"a recording is streaming to it",
+                                        "its reader has stopped reading", "out of memory",
+                                        "it is not a folder that only this user can open"};
+    return error < 0 && error >= OS_ERROR_NOT_PRIVATE ? texts[-error - 1] : NULL;
+}
+
+#ifdef _WIN32
+#    define OS_SEPARATORS "/\\"
+#else
+#    define OS_SEPARATORS "/"
+#endif
+/* As a draft's path. */
+#define OS_STANDARD_OUTPUT "/dev/stdout"
+
 /* A program may close every descriptor and reuse the numbers, so a file is known by more. */
 struct os_file {
-    int descriptor;
+    int descriptor; /* -1 for none. A handle of Windows fits too. */
     uint64_t device, inode;
 };
 
@@ -187,8 +236,17 @@ struct os_draft {
     char temporary[OS_PATH_MAX]; /* empty when written directly */
 };
 INTERNAL int os_draft_open(struct os_draft *draft, const char *path);
-INTERNAL int os_draft_write(struct os_draft *draft, const void *data, size_t size,
-                            uint64_t stall_ns);
+static inline int os_draft_write(struct os_draft *draft, const void *data, size_t size,
+                                 uint64_t stall_ns) {
+    for (size_t done = 0, written = 0; done < size; done += written) {
+        const int error =
+            os_write_some(&draft->file, (const char *)data + done, size - done, stall_ns, &written);
+        if (error)
+            return error;
+    }
+    return 0;
+}
+
 /* Both close the draft. */
 INTERNAL int os_draft_commit(struct os_draft *draft);
 INTERNAL void os_draft_abandon(struct os_draft *draft);

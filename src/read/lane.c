@@ -154,6 +154,8 @@ static void drop_first_chunk(struct lane *lane) {
     lane->begun = lane->in_leaf = false;
     if (lane->first)
         lane->next_ticks = lane->first->header.first_ticks;
+    if (chunk->header.flags & EVENTS_LAST)
+        lane->thread.exit_ns = max_u64(lane->ns, 1);
     if (chunk->header.flags & EVENTS_LAST && !lane->stack.count)
         free_working_memory(lane);
     free(chunk);

@@ -1,4 +1,5 @@
 /* The reader's public calls. */
+#include "../os/open.h"
 #include "intake.h"
 #include "ops.h"
 
@@ -55,7 +56,7 @@ static void open_source(prof_reader *reader, prof_read_fn read, void *user) {
 prof_status prof_reader_open(prof_reader **reader, const char *path,
                              const prof_read_options *options) {
     if (create(reader, path != NULL, options)) {
-        (*reader)->file = fopen(path, "rbe");
+        (*reader)->file = os_open_to_read(path);
         if ((*reader)->file)
             open_source(*reader, read_file, (*reader)->file);
         else

@@ -200,8 +200,8 @@ HOT_INLINE bool hide_quickly(struct thread *self, prof_impl_site *site, uint32_t
 }
 
 /* For the compiler this is not cold: every hidden event comes here. */
-static NO_INLINE __attribute__((hot)) uint64_t take_cold_call(prof_impl_site *site, uint64_t kind,
-                                                              uint64_t value, uint64_t gate) {
+static NO_INLINE HOT uint64_t take_cold_call(prof_impl_site *site, uint64_t kind, uint64_t value,
+                                             uint64_t gate) {
     const uint64_t state = LOAD_ACQUIRE(&prof_impl_state_v1); /* Pairs with set_state. */
     struct thread *self = thread_self();
     uint64_t word = kind == PROF_IMPL_END_SCOPED ? value : 0;
@@ -217,12 +217,13 @@ uint64_t prof_impl_cold_v1(prof_impl_site *site, uint64_t kind, uint64_t value, 
 }
 
 #undef prof_impl_event
+/* NOLINTNEXTLINE(misc-no-recursion) */
 uint64_t prof_impl_event_v1(prof_impl_site *site, uint64_t kind, uint64_t value) {
 #if PROF_IMPL_INLINE_PATH
-    return prof_impl_event(site, kind, value);
-#else
+    if (PROF_IMPL_HAS_SELF(prof_impl_self()))
+        return prof_impl_event(site, kind, value);
+#endif
     return event_is_recording()
                ? prof_impl_cold_v1(site, RECORD_KIND(kind), value, thread_enter(thread_self()))
                : 0;
-#endif
 }

@@ -1,7 +1,9 @@
-/* The recorder's globals. `used`, because programs name the thread's state only in assembly. */
+/* The recorder's globals. The thread's state is USED, because programs name it only in assembly. */
 #include "thread.h"
 
-__attribute__((aligned(CACHE_LINE))) uint64_t prof_impl_state_v1;
-__attribute__((aligned(CACHE_LINE))) uint8_t prof_impl_off_v1[256];
-__attribute__((used)) OS_THREAD_LOCAL struct thread prof_impl_thread_v1;
+_Alignas(CACHE_LINE) uint64_t prof_impl_state_v1;
+_Alignas(CACHE_LINE) uint8_t prof_impl_off_v1[256];
+#ifdef OS_THREAD_LOCAL
+USED OS_THREAD_LOCAL struct thread prof_impl_thread_v1;
+#endif
 struct recorder prof_impl_recorder;

@@ -31,10 +31,10 @@ prof_status prof_gpu_queue_init(prof_gpu_queue *queue, const char *name, double 
     return PROF_OK;
 }
 
-/* The count with these low bits that is nearest to `near`. */
-static uint64_t unwrap(const prof_gpu_queue *queue, uint64_t ticks, uint64_t near) {
-    const uint64_t ahead = (ticks - near) & queue->mask;
-    return near + (ahead > queue->mask / 2 ? ahead - queue->mask - 1 : ahead);
+/* The count with these low bits that is nearest to `around`. */
+static uint64_t unwrap(const prof_gpu_queue *queue, uint64_t ticks, uint64_t around) {
+    const uint64_t ahead = (ticks - around) & queue->mask;
+    return around + (ahead > queue->mask / 2 ? ahead - queue->mask - 1 : ahead);
 }
 
 static double rate_between(const prof_gpu_queue *queue, uint32_t first, uint32_t last) {

@@ -5,12 +5,12 @@
 #include "../region/names.h"
 #include "event.h"
 
-#include <math.h>
+#include <float.h>
 
 #define CATEGORIES (COUNT_OF(prof_impl_off_v1) - 2)
 
 static struct {
-    uint64_t keys[CATEGORIES];
+    SHARED_U64 keys[CATEGORIES];
     bool used[CATEGORIES + 1];
 } categories;
 
@@ -117,5 +117,7 @@ prof_site_id prof_define(const char *name, const char *file, uint32_t line, cons
 
 prof_site_id prof_define_counter(const char *name, const char *unit, double minimum) {
     return define_at_run_time((struct site_description){
-        .name = name, .unit = unit, .minimum = isfinite(minimum) ? bits_of(minimum) + 1 : 0});
+        .name = name,
+        .unit = unit,
+        .minimum = minimum >= -DBL_MAX && minimum <= DBL_MAX ? bits_of(minimum) + 1 : 0});
 }

@@ -3,11 +3,20 @@
 
 #include "write.h"
 
+#ifdef OS_THREAD_LOCAL
 INTERNAL struct thread *thread_address(void) {
     struct thread *self = &prof_impl_thread_v1;
     __asm__ __volatile__("" : "+r"(self)); /* or the compiler would find this function pure */
     return self;
 }
+#else
+/* Threads without memory of their own share a state that never gets a ring. */
+INTERNAL struct thread *thread_address(void) {
+    static struct thread nobody = {.gone = true};
+    struct thread *self = os_thread_memory(sizeof *self);
+    return self ? self : &nobody;
+}
+#endif
 
 INTERNAL void thread_leave(struct thread *self) {
     uint64_t gate = 0;

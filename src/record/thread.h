@@ -22,7 +22,7 @@ struct gap {
 /* Only its own thread touches it, and apart from `unplaced`, only with the gate closed. */
 struct thread {
     prof_impl_thread fast;
-    uint64_t state;        /* as this thread last saw it */
+    SHARED_U64 state;      /* as this thread last saw it */
     struct region *region; /* it holds a reference */
     struct ring *ring;     /* NULL if it has none in that region */
     struct gap gap;
@@ -52,8 +52,8 @@ struct recorder {
     uint32_t suspensions; /* of hitch detection */
     uint32_t boxes;       /* how many black boxes the process has had */
     uint32_t box_serial;  /* the number of the one in use, or 0 */
-    uint64_t pauses;      /* and resumes */
-    uint64_t followed;    /* the loose hash of the series that triggers follow */
+    SHARED_U64 pauses;    /* and resumes */
+    SHARED_U64 followed;  /* the loose hash of the series that triggers follow */
     bool followed_seen;
     struct metadata metadata; /* with the lock */
     bool has_metadata;
@@ -61,15 +61,18 @@ struct recorder {
 };
 
 /* Defined in globals.c. */
+#ifdef OS_THREAD_LOCAL
 PROF_API extern OS_THREAD_LOCAL struct thread prof_impl_thread_v1;
-extern __attribute__((visibility("hidden"))) struct recorder prof_impl_recorder;
+#endif
+extern HIDDEN struct recorder prof_impl_recorder;
 
 /* Not inlined, so that a caller's fiber cannot keep the address across a change of threads. */
 INTERNAL NO_INLINE struct thread *thread_address(void);
 
 HOT_INLINE struct thread *thread_self(void) {
 #if PROF_IMPL_INLINE_PATH
-    return (struct thread *)(void *)prof_impl_self();
+    struct thread *self = prof_impl_self();
+    return PROF_IMPL_HAS_SELF(self) ? self : thread_address();
 #else
     return thread_address();
 #endif

@@ -13,11 +13,11 @@
 
 /* Written by the threads that end its frames. */
 struct series {
-    uint64_t frames;
-    uint64_t lost;     /* frame events */
-    uint64_t ended_ns; /* of the latest frame */
-    uint64_t pauses;   /* how many the recording had had by then */
-    uint64_t whole_ns; /* the duration of the latest whole frame, plus 1 */
+    SHARED_U64 frames;
+    SHARED_U64 lost;     /* frame events */
+    SHARED_U64 ended_ns; /* of the latest frame */
+    SHARED_U64 pauses;   /* how many the recording had had by then */
+    SHARED_U64 whole_ns; /* the duration of the latest whole frame, plus 1 */
 };
 
 struct board_counter {
@@ -26,18 +26,18 @@ struct board_counter {
 };
 
 struct board {
-    uint64_t series_keys[BOARD_SERIES];
+    SHARED_U64 series_keys[BOARD_SERIES];
     struct series series[BOARD_SERIES], unnamed;
     uint32_t wants_blocks;
 
     /* Written by the collector. */
-    uint64_t counter_keys[BOARD_COUNTERS];
+    SHARED_U64 counter_keys[BOARD_COUNTERS];
     LATCH(struct board_counter) counters[BOARD_COUNTERS];
     uint32_t
         windows; /* how many have ended. The latest is in the bank that this gives, modulo 2. */
     struct board_bank {
         uint32_t count;
-        uint64_t keys[BOARD_BLOCKS];
+        SHARED_U64 keys[BOARD_BLOCKS];
         LATCH(prof_recent) blocks[BOARD_BLOCKS];
     } banks[2];
 };

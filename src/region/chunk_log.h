@@ -16,7 +16,7 @@ struct chunk_log {
     uint8_t *bytes;
     uint64_t capacity;
     uint64_t origin; /* a position that lies at bytes[0] */
-    uint64_t head;
+    SHARED_U64 head;
 };
 
 /* A chunk in place, in two pieces if it wraps. */

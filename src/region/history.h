@@ -10,9 +10,9 @@
 
 struct history {
     struct chunk_log log;
-    uint64_t tail;
+    SHARED_U64 tail;
     uint64_t last_checkpoint;
-    uint64_t pin; /* a dump has yet to read from here on */
+    SHARED_U64 pin; /* a dump has yet to read from here on */
 };
 
 enum history_result {

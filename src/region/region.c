@@ -86,7 +86,7 @@ static uint32_t claim_index(struct region *region) {
     for (uint32_t word = 0; word * 32 < region->layout.ring_count; word++) {
         uint32_t bits = LOAD_RELAXED(&region->claimed[word]);
         while (~bits) {
-            const uint32_t bit = (uint32_t)__builtin_ctz(~bits);
+            const uint32_t bit = log2_floor(~bits & (bits + 1));
             if (word * 32 + bit >= region->layout.ring_count)
                 break;
             /* Pairs with the read-modify-write in region_free_ring. */

@@ -17,14 +17,14 @@ struct region {
     struct sealed_commit commits[2];
     struct history history;                 /* its capacity is 0 if it is off */
     _Alignas(CACHE_LINE) uint64_t ringless; /* events lost by threads that have no ring */
-    uint64_t names_written;                 /* how many are whole */
+    SHARED_U64 names_written;               /* how many are whole */
     uint32_t claimed[MAX_RINGS / 32];
-    uint64_t switched; /* in ticks: the switches before this are published. 0 without any. */
-    uint32_t muted;    /* as in a sync record */
+    SHARED_U64 switched; /* in ticks: the switches before this are published. 0 without any. */
+    uint32_t muted;      /* as in a sync record */
     LATCH(struct metadata) metadata;
 
     uint32_t references;
-    uint64_t names_used;                    /* bytes */
+    SHARED_U64 names_used;                  /* bytes */
     _Alignas(CACHE_LINE) uint32_t doorbell; /* 1 when the collector has work */
     _Alignas(CACHE_LINE) struct triggers triggers;
 

@@ -130,10 +130,10 @@ struct ring {
     uint32_t tid;
     uint32_t generation; /* rises when the collector frees it */
     struct ring_place place;
-    uint64_t dropped; /* events that found the ring full */
-    uint64_t nested;  /* events from a signal handler that interrupted another */
+    SHARED_U64 dropped; /* events that found the ring full */
+    SHARED_U64 nested;  /* events from a signal handler that interrupted another */
     uint64_t exit_ticks;
-    uint64_t cpu_clock; /* from os_thread_clock */
+    SHARED_U64 cpu_clock; /* from os_thread_clock */
     LATCH(struct thread_label) label;
 };
 

@@ -98,7 +98,7 @@ static inline struct text stream_name_of(const struct stream *stream,
                                          const struct open_block *block) {
     for (const struct open_name *name = stream->names;
          name != stream->names + stream->context.name_count; name++)
-        if (name->end_word == block->end_word && name->level == block - stream->stack)
+        if (name->end_word == block->end_word && name->level == (uint32_t)(block - stream->stack))
             return TEXT_IN(name->text);
     return text_of("");
 }

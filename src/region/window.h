@@ -18,7 +18,7 @@ struct window {
     double ns_per_tick;
     uint64_t began_ns;
     uint32_t run_time_rows;
-    uint64_t keys[BOARD_BLOCKS];
+    SHARED_U64 keys[BOARD_BLOCKS];
     struct window_row rows[BOARD_BLOCKS + 1]; /* by slot; the last is for names that have none */
     struct {
         uint32_t row;    /* plus 1 */

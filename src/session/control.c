@@ -142,7 +142,7 @@ static prof_status start_anew(const prof_config *config) {
     return status;
 }
 
-static prof_status start(const prof_config *given, bool by_environment) {
+static prof_status start_recording(const prof_config *given, bool by_environment) {
     prof_status status = PROF_OK;
     prof_config config;
     struct call call;
@@ -173,7 +173,7 @@ static prof_status start(const prof_config *given, bool by_environment) {
 }
 
 prof_status prof_start(const prof_config *config) {
-    return start(config, false);
+    return start_recording(config, false);
 }
 
 prof_status prof_stop(void) {
@@ -263,7 +263,7 @@ static bool is_shadowed(void) {
 }
 
 /* Ahead of the program's own constructors, which may record, and of its fork handlers. */
-__attribute__((constructor(101))) static void at_load(void) {
+OS_AT_LOAD(at_load) {
     const struct log log = default_log();
     struct os_copies copies;
     if (is_shadowed())
@@ -278,11 +278,11 @@ __attribute__((constructor(101))) static void at_load(void) {
     (void)recorder_load();
     (void)watch_forks();
     if (settings_ask_for_start(environment_for(NULL), &log))
-        (void)start(NULL, true);
+        (void)start_recording(NULL, true);
 }
 
 /* A module that holds the library may be unloaded: none of its code may run afterwards. */
-__attribute__((destructor(101))) static void at_unload(void) {
+OS_AT_UNLOAD(at_unload) {
     if (os_copy_is_permanent() && !control.exited)
         return; /* The exit handler comes later, and knows the status. */
     stop_at_exit(0);

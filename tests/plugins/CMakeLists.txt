@@ -1,7 +1,4 @@
 # Hosts and plug-ins for test_plugins.c, in each way of linking them.
-add_library(prof_shared SHARED ../../src/prof.c)
-target_include_directories(prof_shared PUBLIC ../../include)
-target_link_libraries(prof_shared PRIVATE Threads::Threads)
 configure_file(plugin.c plugin.cpp COPYONLY)
 
 function(add_pair way host_library plugin_library)

@@ -2,9 +2,23 @@
  */
 #include <prof/prof.h>
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#ifdef _WIN32
+#    include <windows.h>
+
+static const char *play_once(const char *path) {
+    PROF_BLOCK("host");
+    HMODULE module = LoadLibraryA(path);
+    if (!module)
+        return "not loaded";
+    ((void (*)(void))GetProcAddress(module, "play"))();
+    FreeLibrary(module);
+    return GetModuleHandleA(path) ? "pinned" : NULL;
+}
+#else
+#    include <dlfcn.h>
 
 static const char *play_once(const char *path) {
     PROF_BLOCK("host");
@@ -17,6 +31,7 @@ static const char *play_once(const char *path) {
     dlclose(module);
     return dlopen(path, RTLD_NOW | RTLD_NOLOAD) ? "pinned" : NULL;
 }
+#endif
 
 int main(int argc, char **argv) {
     for (long round = strtol(argv[1], NULL, 10); round > 0; round--) {

@@ -1,28 +1,20 @@
-/* Linux: mappings. */
-#include "../os.h"
+/* Linux: advice on mappings, and files in memory. */
+#include "../posix/posix.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 
+#define TMPFS_TYPE 0x01021994
 /* Linux 4.14 and 5.14; older headers lack the names, and older kernels refuse the calls. */
 #define ADVICE_WIPE_ON_FORK 18
 #define ADVICE_POPULATE_WRITE 23
 
-INTERNAL void *os_map(size_t size) {
-    const int saved = errno;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    /* A huge page would make the first touch of a sparse table cost 2 MiB. */
-    if (memory != MAP_FAILED)
-        (void)madvise(memory, size, MADV_NOHUGEPAGE);
-    errno = saved;
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-INTERNAL void os_unmap(void *memory, size_t size) {
-    const int saved = errno;
-    if (memory && size)
-        (void)munmap(memory, size);
-    errno = saved;
+/* A huge page would make the first touch of a sparse table cost 2 MiB. */
+INTERNAL void posix_advise_sparse(void *memory, size_t size) {
+    (void)madvise(memory, size, MADV_NOHUGEPAGE);
 }
 
 INTERNAL void os_discard(void *memory, size_t size) {
@@ -35,4 +27,36 @@ INTERNAL void os_populate(void *memory, size_t size) {
 
 INTERNAL void os_hide_from_forks(void *memory, size_t size) {
     (void)madvise(memory, size, ADVICE_WIPE_ON_FORK);
+}
+
+INTERNAL void posix_free_part(int descriptor, uint64_t from, uint64_t size) {
+    (void)fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)from,
+                    (off_t)size);
+}
+
+INTERNAL const char *posix_memory_root(void) {
+    return "/dev/shm";
+}
+
+INTERNAL bool os_folder_is_in_memory(const char *path) {
+    struct statfs system;
+    return statfs(path, &system) == 0 && system.f_type == TMPFS_TYPE;
+}
+
+INTERNAL int os_each_shared_file(uint32_t pid, void (*visit)(void *user, const char *path),
+                                 void *user) {
+    char line[OS_PATH_MAX + 128];
+    FILE *maps;
+    (void)snprintf(line, sizeof line, "/proc/%lu/maps", (unsigned long)pid);
+    maps = fopen(line, "re");
+    if (!maps)
+        return errno == ENOENT ? ESRCH : errno;
+    while (fgets(line, sizeof line, maps)) {
+        const char *path = strchr(line, '/');
+        line[strcspn(line, "\n")] = '\0';
+        if (path && strstr(line, " rw-s "))
+            visit(user, path);
+    }
+    (void)fclose(maps);
+    return 0;
 }

@@ -3,7 +3,7 @@
 #ifndef PROF_OS_LINUX_PERF_EVENT_H
 #define PROF_OS_LINUX_PERF_EVENT_H
 
-#include <stdint.h>
+#include "../../base/base.h"
 
 #define KERNEL_TYPE_SOFTWARE 1
 #define KERNEL_COUNT_DUMMY 9
@@ -33,7 +33,7 @@ struct kernel_event {
 /* The first page of a buffer. */
 struct kernel_buffer {
     uint8_t unused[1024];
-    uint64_t head, tail;
+    SHARED_U64 head, tail;
 };
 
 #define KERNEL_RECORD_LOST 2

@@ -1,34 +1,31 @@
-/* Linux: facts about the process. */
-#include "../os.h"
+/* Linux: the program's name, its privileges, its threads and its clock source. */
+#include "../posix/posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-
-INTERNAL uint32_t os_process_id(void) {
-    return (uint32_t)getpid();
-}
 
 INTERNAL const char *os_program_name(void) {
     return program_invocation_short_name ? program_invocation_short_name : "";
 }
 
-INTERNAL void os_host_name(char *name, size_t size) {
-    if (gethostname(name, size) != 0)
-        name[0] = '\0';
-    name[size - 1] = '\0';
+/* The kernel compares the cores' counters, and takes "tsc" off this list when they disagree. */
+INTERNAL bool os_distrusts_tsc(void) {
+    char list[256] = " ";
+    ssize_t size;
+    const int file = open("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                          O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    size = read(file, list + 1, sizeof list - 2);
+    (void)close(file);
+    return size > 0 && !strstr(list, " tsc ");
 }
 
-INTERNAL const char *const *os_environment(void) {
-    static const char *const none[] = {NULL};
-    return getauxval(AT_SECURE) || !environ ? none : (const char *const *)(void *)environ;
-}
-
-INTERNAL int os_on_fork(void (*in_child)(void)) {
-    return pthread_atfork(NULL, NULL, in_child);
+INTERNAL bool posix_is_privileged(void) {
+    return getauxval(AT_SECURE) != 0;
 }
 
 /* From /proc/self/stat; 0 if that cannot be read. A main thread that has exited still counts. */
@@ -58,16 +55,4 @@ INTERNAL void os_export_if_alone(const char *name, const char *value) {
 INTERNAL bool os_only_threads_left(unsigned count) {
     char main_state = 0;
     return count_threads(&main_state) == (long)count + 1 && main_state == 'Z';
-}
-
-INTERNAL const char *os_error_text(int error) {
-    if (error == OS_ERROR_NO_MEMORY)
-        return "out of memory";
-    if (error == OS_ERROR_NOT_PRIVATE)
-        return "it is not a folder that only this user can open";
-    if (error == OS_ERROR_IN_USE)
-        return "a recording is streaming to it";
-    if (error == OS_ERROR_STALLED)
-        return "its reader has stopped reading";
-    return strerror(error);
 }

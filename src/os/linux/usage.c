@@ -1,11 +1,10 @@
-/* Linux: what /proc and the CPU clocks say. */
+/* Linux: what /proc says of processes, and a thread's CPU clock. */
+#include "../posix/posix.h"
 #include "../system.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 static void read_small_file(const char *path, char *text, size_t size) {
@@ -16,33 +15,18 @@ static void read_small_file(const char *path, char *text, size_t size) {
         (void)close(file);
 }
 
-static uint64_t cpu_clock_ns(clockid_t clock) {
-    struct timespec time;
-    return clock_gettime(clock, &time) ? OS_UNKNOWN
-                                       : (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
-INTERNAL struct os_usage os_usage(void) {
-    struct rusage own = {0};
+INTERNAL uint64_t posix_resident_bytes(void) {
     char pages[128];
     const char *resident;
-    (void)getrusage(RUSAGE_SELF, &own);
     read_small_file("/proc/self/statm", pages, sizeof pages);
     resident = strchr(pages, ' ');
-    return (struct os_usage){
-        cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID), (uint64_t)own.ru_minflt + (uint64_t)own.ru_majflt,
-        (uint64_t)own.ru_majflt,
-        resident ? strtoull(resident, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : OS_UNKNOWN};
+    return resident ? strtoull(resident, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : OS_UNKNOWN;
 }
 
 /* As pthread_getcpuclockid makes it, which is not signal-safe. */
 INTERNAL uint64_t os_thread_clock(void) {
     const uint32_t per_thread_scheduler_clock = 6;
     return ~os_thread_id() << 3 | per_thread_scheduler_clock;
-}
-
-INTERNAL uint64_t os_thread_cpu_ns(uint64_t clock) {
-    return cpu_clock_ns((clockid_t)clock);
 }
 
 INTERNAL void os_name_of_process(uint32_t pid, char *name, size_t size) {

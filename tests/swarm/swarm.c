@@ -6,12 +6,13 @@
 
 #include <prof/prof.h>
 
+#include <pthread.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static struct signal gate;
 static int arrived;
+/* Through a pointer, or the compiler would keep the result across a switch. */
+static pthread_t (*volatile own_thread)(void) = pthread_self;
 
 static void keep_gate_shut(struct fiber *self, void *unused) {
     (void)unused;
@@ -31,7 +32,7 @@ static void wander(struct fiber *self, void *argument) {
         PROF_BEGIN("bare");
         PROF_ARG("number", number);
         jobs_yield(self);
-        PROF_COUNTER("tid", syscall(SYS_gettid));
+        PROF_COUNTER("thread", (uintptr_t)own_thread());
         PROF_ARG("again", number);
         PROF_END();
         if (number % 100 == turn)

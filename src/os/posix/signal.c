@@ -1,5 +1,5 @@
-/* Linux: the signals that a user may ask the library to take. */
-#include "../os.h"
+/* POSIX: the signals that a user may ask the library to take. */
+#include "posix.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -8,9 +8,13 @@ _Static_assert(sizeof(struct sigaction) <= sizeof(((struct os_signal *)0)->previ
 
 /* Not those that report a fault, or that cannot be caught. */
 static const struct os_signal_name usable_signals[] = {
-    {"usr1", SIGUSR1}, {"usr2", SIGUSR2},   {"hup", SIGHUP},   {"int", SIGINT},   {"quit", SIGQUIT},
-    {"term", SIGTERM}, {"alrm", SIGALRM},   {"tstp", SIGTSTP}, {"cont", SIGCONT}, {"urg", SIGURG},
-    {"prof", SIGPROF}, {"winch", SIGWINCH}, {"pwr", SIGPWR},   {NULL, 0}};
+    {"usr1", SIGUSR1}, {"usr2", SIGUSR2}, {"hup", SIGHUP},   {"int", SIGINT},
+    {"quit", SIGQUIT}, {"term", SIGTERM}, {"alrm", SIGALRM}, {"tstp", SIGTSTP},
+    {"cont", SIGCONT}, {"urg", SIGURG},   {"prof", SIGPROF}, {"winch", SIGWINCH},
+#ifdef SIGPWR
+    {"pwr", SIGPWR},
+#endif
+    {NULL, 0}};
 
 INTERNAL const struct os_signal_name *os_signal_names(void) {
     return usable_signals;

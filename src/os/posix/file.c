@@ -1,5 +1,5 @@
-/* Linux: writing files and pipes without a signal, a hang or a half-written file. */
-#include "../os.h"
+/* POSIX: writing files and pipes without a signal, a hang or a half-written file. */
+#include "posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -199,17 +199,6 @@ INTERNAL int os_draft_open(struct os_draft *draft, const char *path) {
     else if (exists)
         (void)fchmod(draft->file.descriptor, old.st_mode & 0777);
     return error;
-}
-
-INTERNAL int os_draft_write(struct os_draft *draft, const void *data, size_t size,
-                            uint64_t stall_ns) {
-    for (size_t done = 0, written = 0; done < size; done += written) {
-        const int error =
-            os_write_some(&draft->file, (const char *)data + done, size - done, stall_ns, &written);
-        if (error)
-            return error;
-    }
-    return 0;
 }
 
 INTERNAL int os_draft_commit(struct os_draft *draft) {

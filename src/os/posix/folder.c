@@ -1,14 +1,11 @@
-/* Linux: folders and paths. */
-#include "../os.h"
+/* POSIX: folders and paths. */
+#include "posix.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
-
-#define TMPFS_TYPE 0x01021994
 
 INTERNAL int os_make_absolute(char path[OS_PATH_MAX]) {
     char folder[OS_PATH_MAX];
@@ -45,22 +42,18 @@ INTERNAL bool os_is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-/* /dev/shm is everyone's, so someone else may have put a folder or a link under this name. */
+/* The root is everyone's, so someone else may have put a folder or a link under this name. */
 INTERNAL int os_memory_folder(char path[OS_PATH_MAX], bool make) {
     struct stat status;
     int error;
-    (void)snprintf(path, OS_PATH_MAX, "/dev/shm/libprof-%lu", (unsigned long)geteuid());
+    (void)snprintf(path, OS_PATH_MAX, "%s/libprof-%lu", posix_memory_root(),
+                   (unsigned long)geteuid());
     error = make ? os_folder_make(path, true) : 0;
     if (error || lstat(path, &status) != 0)
         return error ? error : errno;
     return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 077)
                ? 0
                : OS_ERROR_NOT_PRIVATE;
-}
-
-INTERNAL bool os_folder_is_in_memory(const char *path) {
-    struct statfs system;
-    return statfs(path, &system) == 0 && system.f_type == TMPFS_TYPE;
 }
 
 INTERNAL void os_folder_each(const char *path, void (*visit)(void *user, const char *name),

@@ -1,6 +1,6 @@
-/* Linux: memory that is a file, and so outlives its process. The file is locked for as long as its
+/* POSIX: memory that is a file, and so outlives its process. The file is locked for as long as its
  * maker has it mapped, which tells others that the process is alive. */
-#include "../os.h"
+#include "posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,8 +58,7 @@ INTERNAL void os_shared_remove(const char *path, uint64_t free_from, uint64_t fr
     if (descriptor < 0)
         return;
     if (free_size)
-        (void)fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)free_from,
-                        (off_t)free_size);
+        posix_free_part(descriptor, free_from, free_size);
     (void)close(descriptor);
 }
 
@@ -96,22 +95,4 @@ INTERNAL int os_view_open(struct os_view *view, const char *path) {
 
 INTERNAL void os_view_close(struct os_view *view) {
     os_unmap(view->memory, view->size);
-}
-
-INTERNAL int os_each_shared_file(uint32_t pid, void (*visit)(void *user, const char *path),
-                                 void *user) {
-    char line[OS_PATH_MAX + 128];
-    FILE *maps;
-    (void)snprintf(line, sizeof line, "/proc/%lu/maps", (unsigned long)pid);
-    maps = fopen(line, "re");
-    if (!maps)
-        return errno == ENOENT ? ESRCH : errno;
-    while (fgets(line, sizeof line, maps)) {
-        const char *path = strchr(line, '/');
-        line[strcspn(line, "\n")] = '\0';
-        if (path && strstr(line, " rw-s "))
-            visit(user, path);
-    }
-    (void)fclose(maps);
-    return 0;
 }

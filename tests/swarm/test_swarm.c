@@ -7,9 +7,10 @@ static void check_swarm(const char *program) {
     struct summary summary;
     struct bytes capture;
     prof_reader *reader;
+    uint64_t runners[8] = {0};
     unsigned moves = 0;
     unsigned woken = 0;
-    assert_int_equal(shell(formatted("'" PROGRAMS "/%s' swarm.prof", program)).status, 0);
+    assert_int_equal(shell(formatted("\"%s\" swarm.prof", program)).status, 0);
     capture = read_whole_file("swarm.prof");
     summary = summarize(capture);
     assert_int_equal(summary.kinds[PROF_EVENT_END], SWARM_FIBERS * (2 + SWARM_TURNS) + 1);
@@ -19,8 +20,12 @@ static void check_swarm(const char *program) {
     assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
     for (const prof_event *event; (event = prof_reader_next(reader));) {
         const prof_detail *detail = event->detail;
-        if (event->kind == PROF_EVENT_COUNTER)
-            assert_int_equal(event->value.as.i, prof_reader_thread(reader, event->thread)->tid);
+        if (event->kind == PROF_EVENT_COUNTER) {
+            assert_true(event->thread < LENGTH(runners));
+            if (!runners[event->thread])
+                runners[event->thread] = event->value.as.u;
+            assert_int_equal(event->value.as.u, runners[event->thread]);
+        }
         if (event->kind == PROF_EVENT_END && detail->arg_count) {
             assert_int_equal(detail->arg_count, 2);
             assert_int_equal(detail->args[0].value.as.i, detail->args[1].value.as.i);
@@ -47,21 +52,10 @@ static void check_swarm(const char *program) {
         SWARM_FIBERS * SWARM_TURNS);
 }
 
-TEST(in_an_executable) {
-    check_swarm("swarm_executable");
+TEST(in_each_way_of_building_it) {
+    static const char *const programs[] = {PROGRAMS};
+    for (size_t i = 0; i < LENGTH(programs); i++)
+        check_swarm(programs[i]);
 }
 
-TEST(in_a_shared_object) {
-    check_swarm("swarm_shared");
-}
-
-TEST(with_link_time_optimisation) {
-    check_swarm("swarm_lto");
-}
-
-TEST(in_a_shared_object_with_link_time_optimisation) {
-    check_swarm("swarm_shared_lto");
-}
-
-RUN_TESTS(CASE(in_an_executable), CASE(in_a_shared_object), CASE(with_link_time_optimisation),
-          CASE(in_a_shared_object_with_link_time_optimisation))
+RUN_TESTS(CASE(in_each_way_of_building_it))

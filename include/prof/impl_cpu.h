@@ -1,0 +1,127 @@
+/* What the fast path needs of the compiler, the processor and the system. Not part of the API. */
+#ifndef PROF_IMPL_CPU_H
+#define PROF_IMPL_CPU_H
+
+/* musl cannot dlopen a library that has initial-exec thread-local storage. */
+#if defined(PROF_NO_INLINE)
+#    define PROF_IMPL_INLINE_PATH 0
+#elif defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && \
+    (PROF_IMPL_GNU || PROF_IMPL_MSVC)
+#    define PROF_IMPL_INLINE_PATH 1
+#elif PROF_IMPL_GNU && defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__)) && \
+    defined(__LP64__) && (defined(__GLIBC__) || defined(__PIE__) || !defined(__PIC__))
+#    define PROF_IMPL_INLINE_PATH 1
+#else
+#    define PROF_IMPL_INLINE_PATH 0
+#endif
+
+#if PROF_IMPL_GNU
+#    define PROF_IMPL_INLINE static inline __attribute__((always_inline, no_instrument_function))
+#    define PROF_IMPL_COLD __attribute__((cold))
+#    define PROF_IMPL_NOTHROW __attribute__((nothrow))
+#    define PROF_IMPL_EXPECT(condition, value) __builtin_expect(condition, value)
+#    define PROF_IMPL_LOAD(type, place) __atomic_load_n(place, __ATOMIC_RELAXED)
+#    define PROF_IMPL_ACQUIRE(type, place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+#    define PROF_IMPL_STORE(type, place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
+#    define PROF_IMPL_RELEASE(type, place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+#    define PROF_IMPL_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#elif PROF_IMPL_MSVC /* x64 gives every access the order that is needed. */
+#    include <intrin.h>
+#    ifdef _MSC_VER
+#        define PROF_IMPL_INLINE static __forceinline
+#    else
+#        define PROF_IMPL_INLINE static inline
+#    endif
+#    define PROF_IMPL_COLD
+#    define PROF_IMPL_NOTHROW
+#    define PROF_IMPL_EXPECT(condition, value) (condition)
+#    define PROF_IMPL_LOAD(type, place) (*PROF_IMPL_CAST(volatile type *, place))
+#    define PROF_IMPL_ACQUIRE(type, place) PROF_IMPL_LOAD(type, place)
+#    define PROF_IMPL_STORE(type, place, value) (PROF_IMPL_LOAD(type, place) = (value))
+#    define PROF_IMPL_RELEASE(type, place, value) \
+        do {                                      \
+            PROF_IMPL_FENCE();                    \
+            PROF_IMPL_STORE(type, place, value);  \
+        } while (0)
+#    define PROF_IMPL_FENCE() _ReadWriteBarrier()
+#else
+#    define PROF_IMPL_INLINE static inline
+#    define PROF_IMPL_COLD
+#    define PROF_IMPL_NOTHROW
+#endif
+
+#if PROF_IMPL_GNU
+#    define PROF_IMPL_ALIGNED __attribute__((aligned(8)))
+#else
+#    define PROF_IMPL_ALIGNED
+#endif
+
+#ifdef _WIN32
+#    ifdef __cplusplus
+extern "C"
+#    else
+extern
+#    endif
+    /* Where in a thread's environment block the pointer to its state is; 0 if it is not there. */
+    PROF_API uint32_t prof_impl_slot_v1;
+/* A thread has no state before its first event. */
+#    define PROF_IMPL_HAS_SELF(self) ((self) != PROF_IMPL_NULL)
+#else
+#    define PROF_IMPL_HAS_SELF(self) 1
+#endif
+
+#if PROF_IMPL_INLINE_PATH
+
+/* The calling thread's state. A fiber may change threads between two events, and compilers keep the
+ * address of a thread-local across the switch. They cannot keep the result of an asm volatile. */
+PROF_IMPL_INLINE void *prof_impl_self(void) {
+    void *prof_self = PROF_IMPL_NULL;
+#    if defined(_WIN32)
+    const uint64_t prof_offset = PROF_IMPL_LOAD(uint32_t, &prof_impl_slot_v1);
+    if (prof_offset) {
+#        if PROF_IMPL_MSVC
+        union {
+            uint64_t bits;
+            void *pointer;
+        } prof_both;
+        PROF_IMPL_FENCE();
+        prof_both.bits = __readgsqword(PROF_IMPL_CAST(unsigned long, prof_offset));
+        prof_self = prof_both.pointer;
+#        else
+        __asm__ __volatile__("{movq %%gs:(%1), %0|mov %0, qword ptr gs:[%1]}"
+                             : "=r"(prof_self)
+                             : "r"(prof_offset));
+#        endif
+    }
+#    elif defined(__x86_64__)
+    __asm__ __volatile__("{movq %%fs:0, %0|mov %0, qword ptr fs:0}\n\t"
+                         "{addq prof_impl_thread_v1@gottpoff(%%rip), %0"
+                         "|add %0, qword ptr prof_impl_thread_v1@gottpoff[rip]}"
+                         : "=r"(prof_self)
+                         :
+                         : "cc");
+#    else
+    uint64_t prof_offset;
+    __asm__ __volatile__("adrp %1, :gottprel:prof_impl_thread_v1\n\t"
+                         "ldr %1, [%1, #:gottprel_lo12:prof_impl_thread_v1]\n\t"
+                         "mrs %0, tpidr_el0\n\t"
+                         "add %0, %0, %1"
+                         : "=r"(prof_self), "=r"(prof_offset));
+#    endif
+    return prof_self;
+}
+
+PROF_IMPL_INLINE uint64_t prof_impl_ticks(void) {
+#    if PROF_IMPL_MSVC
+    return __rdtsc();
+#    elif defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#    else
+    uint64_t prof_ticks;
+    __asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(prof_ticks));
+    return prof_ticks;
+#    endif
+}
+
+#endif
+#endif

@@ -1,0 +1,41 @@
+/* The files of the port for the system in hand, for a build as one file. -DPROF_PLAIN_POSIX takes
+ * the generic port on Linux too. */
+
+/* NOLINTBEGIN(bugprone-suspicious-include) */
+#ifdef _WIN32
+#    include "windows/clock.c"
+#    include "windows/file.c"
+#    include "windows/folder.c"
+#    include "windows/memory.c"
+#    include "windows/process.c"
+#    include "windows/shared.c"
+#    include "windows/switches.c"
+#    include "windows/thread.c"
+#    include "windows/usage.c"
+#else
+#    include "posix/clock.c"
+#    include "posix/file.c"
+#    include "posix/folder.c"
+#    include "posix/memory.c"
+#    include "posix/process.c"
+#    include "posix/shared.c"
+#    include "posix/signal.c"
+#    include "posix/thread.c"
+#    include "posix/usage.c"
+#endif
+
+#if defined(__linux__) && !defined(PROF_PLAIN_POSIX)
+#    include "linux/memory.c"
+#    include "linux/module.c"
+#    include "linux/process.c"
+#    include "linux/switches.c"
+#    include "linux/switches_take.c"
+#    include "linux/thread.c"
+#    include "linux/usage.c"
+#elif !defined(_WIN32)
+#    include "generic/system.c"
+#endif
+
+#include "counter.c"
+#include "lock.c"
+/* NOLINTEND(bugprone-suspicious-include) */

@@ -1,0 +1,65 @@
+/* POSIX: threads. */
+#include "posix.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+
+static void *thread_main(void *argument) {
+    const struct os_thread *thread = argument;
+    posix_name_own_thread(thread->name);
+    thread->run(thread->argument);
+    return NULL;
+}
+
+INTERNAL int os_thread_start(struct os_thread *thread) {
+    sigset_t all;
+    sigset_t before;
+    pthread_t handle;
+    int error;
+    (void)sigfillset(&all);
+    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
+    error = pthread_create(&handle, NULL, thread_main, thread);
+    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!error)
+        thread->handle = (uintptr_t)handle;
+    return error;
+}
+
+INTERNAL void os_thread_join(struct os_thread *thread) {
+    (void)pthread_join((pthread_t)thread->handle, NULL);
+}
+
+INTERNAL int os_cancel_hold(void) {
+    int held = PTHREAD_CANCEL_ENABLE;
+    (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &held);
+    return held;
+}
+
+INTERNAL void os_cancel_restore(int held) {
+    (void)pthread_setcancelstate(held, NULL);
+}
+
+INTERNAL int os_exit_watch_open(struct os_exit_watch *watch, void (*on_exit)(void *)) {
+    pthread_key_t key;
+    const int error = pthread_key_create(&key, on_exit);
+    if (!error) {
+        watch->key = key;
+        STORE_RELEASE(&watch->open, true); /* Pairs with the acquire in os_exit_watch_arm. */
+    }
+    return error;
+}
+
+INTERNAL void os_exit_watch_close(struct os_exit_watch *watch) {
+    if (EXCHANGE(&watch->open, false))
+        (void)pthread_key_delete((pthread_key_t)watch->key);
+}
+
+/* glibc allocates in pthread_setspecific only for keys past the first 32. */
+INTERNAL bool os_exit_watch_arm(const struct os_exit_watch *watch) {
+    const int saved = errno;
+    const bool armed =
+        LOAD_ACQUIRE(&watch->open) && pthread_setspecific((pthread_key_t)watch->key, watch) == 0;
+    errno = saved;
+    return armed;
+}

@@ -1,0 +1,192 @@
+/* The library's ETW code against a stand-in for the system, which plays synthetic records to the
+ * real callback. */
+#define StartTraceW fake_start_trace
+#define ControlTraceW fake_control_trace
+#define OpenTraceW fake_open_trace
+#define ProcessTrace fake_process_trace
+#define CloseTrace fake_close_trace
+#define _EVNT_SOURCE_ /* They are then declared as this module's own. */
+#define _WMI_SOURCE_
+#include "../../src/prof.c" /* NOLINT(bugprone-suspicious-include) */
+
+#include "../support.h"
+
+#define OWN_SESSION 11
+#define TRACE 12
+#define RIVAL_PID 4444
+#define RIVAL_TID 4448
+
+static struct fake_etw {
+    ULONG start_error;
+    bool another_has_the_name, open_fails;
+    ULONG events_lost;
+
+    bool is_running;
+    int stopped_others, opened, closed;
+    EVENT_TRACE_LOGFILEW source;
+    HANDLE ended;
+} etw;
+
+ULONG WINAPI StartTraceW(TRACEHANDLE *session, const wchar_t *name,
+                         EVENT_TRACE_PROPERTIES *properties) {
+    assert_true(properties->LoggerNameOffset + 2 * (wcslen(name) + 1) <=
+                properties->Wnode.BufferSize);
+    assert_true(properties->EnableFlags & EVENT_TRACE_FLAG_CSWITCH);
+    if (etw.start_error || etw.another_has_the_name)
+        return etw.start_error ? etw.start_error : ERROR_ALREADY_EXISTS;
+    etw.is_running = true;
+    etw.ended = CreateEventA(NULL, TRUE, FALSE, NULL);
+    *session = OWN_SESSION;
+    return 0;
+}
+
+static uint64_t performance_count(void) {
+    LARGE_INTEGER count;
+    QueryPerformanceCounter(&count);
+    return (uint64_t)count.QuadPart;
+}
+
+static void deliver(uint8_t type, void *data, uint16_t size) {
+    EVENT_RECORD event = {
+        .UserData = data, .UserDataLength = size, .UserContext = etw.source.Context};
+    event.EventHeader.ProviderId =
+        (GUID){0x3d6fa8d1, 0xfe05, 0x11d0, {0x9d, 0xda, 0x00, 0xc0, 0x4f, 0xd7, 0xba, 0x7c}};
+    event.EventHeader.EventDescriptor.Opcode = type;
+    event.EventHeader.TimeStamp.QuadPart = (LONGLONG)performance_count();
+    event.EventHeader.Flags = EVENT_HEADER_FLAG_PROCESSOR_INDEX;
+    event.BufferContext.ProcessorIndex = 300;
+    etw.source.EventRecordCallback(&event);
+}
+
+/* The bytes of the CSwitch class, by the offsets that its documentation gives. */
+static void deliver_switch(uint32_t from, uint32_t to, uint8_t state, uint8_t reason) {
+    uint8_t data[24] = {[12] = reason, [14] = state};
+    memcpy(data, &to, 4);
+    memcpy(data + 4, &from, 4);
+    deliver(36, data, sizeof data);
+}
+
+ULONG WINAPI ControlTraceW(TRACEHANDLE session, const wchar_t *name,
+                           EVENT_TRACE_PROPERTIES *properties, ULONG command) {
+    properties->EventsLost = etw.events_lost;
+    if (command == EVENT_TRACE_CONTROL_STOP && name) {
+        etw.stopped_others++;
+        etw.another_has_the_name = false;
+    } else if (command == EVENT_TRACE_CONTROL_STOP && session == OWN_SESSION) {
+        etw.is_running = false;
+        SetEvent(etw.ended);
+    } else if (command == EVENT_TRACE_CONTROL_FLUSH) {
+        deliver_switch(RIVAL_TID, 0, 5, 0); /* A real system is never without one. */
+    }
+    return 0;
+}
+
+TRACEHANDLE WINAPI OpenTraceW(EVENT_TRACE_LOGFILEW *source) {
+    if (etw.open_fails) {
+        SetLastError(ERROR_BAD_PATHNAME);
+        return INVALID_PROCESSTRACE_HANDLE;
+    }
+    etw.source = *source;
+    etw.opened++;
+    return TRACE;
+}
+
+ULONG WINAPI ProcessTrace(TRACEHANDLE *traces, ULONG count, FILETIME *from, FILETIME *to) {
+    (void)from, (void)to;
+    return count == 1 && *traces == TRACE ? WaitForSingleObject(etw.ended, INFINITE)
+                                          : ERROR_INVALID_HANDLE;
+}
+
+ULONG WINAPI CloseTrace(TRACEHANDLE trace) {
+    etw.closed += trace == TRACE;
+    return 0;
+}
+
+static prof_status start_against(struct fake_etw system, prof_switches switches) {
+    etw = system;
+    assert_ok(try_start((prof_config){.switches = switches}));
+    if (etw.opened) {
+        deliver(3, (uint32_t[]){GetCurrentProcessId(), GetCurrentThreadId()}, 8);
+        deliver(1, (uint32_t[]){RIVAL_PID, RIVAL_TID}, 8);
+    }
+    return prof_switches_status(NULL, 0);
+}
+
+static void stop_and_leave_nothing(void) {
+    assert_ok(prof_stop());
+    assert_false(etw.is_running);
+    assert_int_equal(etw.opened, etw.closed);
+}
+
+/* Away for 5 ms, with as much running on each side. */
+static void be_away(uint8_t state, uint8_t reason) {
+    Sleep(5);
+    deliver_switch(GetCurrentThreadId(), RIVAL_TID, state, reason);
+    Sleep(5);
+    deliver_switch(RIVAL_TID, GetCurrentThreadId(), 5, 0);
+    Sleep(5);
+}
+
+TEST(switches_land_in_their_blocks_with_thread_reason_and_cpu) {
+    json_t *blocks;
+    const char *events;
+    assert_ok(start_against((struct fake_etw){0}, PROF_SWITCHES_ON));
+    PROF_BEGIN("waits");
+    be_away(5, 13);
+    PROF_NEXT("is pushed off");
+    be_away(1, 32);
+    deliver(36, (uint32_t[]){0, GetCurrentThreadId()}, 8); /* too short */
+    PROF_END();
+    assert_ok(prof_dump("a.prof"));
+    stop_and_leave_nothing();
+    blocks = json_object_get(shell_json("prof stats a.prof --json"), "blocks");
+    assert_true(integer_at(row_named(blocks, "waits"), "blocked_ns") > 0);
+    assert_int_equal(integer_at(row_named(blocks, "waits"), "preempted_ns"), 0);
+    assert_true(integer_at(row_named(blocks, "is pushed off"), "preempted_ns") > 0);
+    assert_int_equal(integer_at(row_named(blocks, "is pushed off"), "blocked_ns"), 0);
+    assert_int_equal(summarize(read_whole_file("a.prof")).kinds[PROF_EVENT_SWITCH_OUT], 2);
+    events = shell("prof events a.prof --json").out;
+    assert_contains(events, "\"cpu\": 300");
+    assert_contains(events, "\"wait_reason\": \"WrUserRequest\"");
+    assert_contains(events, "\"other_pid\": 4444");
+    assert_contains(events, "\"other_tid\": 4448");
+}
+
+TEST(what_etw_has_lost_is_counted) {
+    assert_ok(start_against((struct fake_etw){.events_lost = 17}, PROF_SWITCHES_ON));
+    assert_ok(prof_dump("a.prof"));
+    assert_int_equal(
+        integer_at(json_object_get(shell_json("prof info a.prof --json"), "switches"), "lost"), 17);
+}
+
+TEST(each_refusal_has_its_own_status_and_advice) {
+    static const struct {
+        struct fake_etw system;
+        prof_status status;
+        const char *advice;
+    } cases[] = {{{.start_error = ERROR_ACCESS_DENIED}, PROF_ERR_DENIED, "Performance Log Users"},
+                 {{.another_has_the_name = true}, PROF_ERR_IN_USE, "PROF_SWITCHES=takeover"},
+                 {{.start_error = ERROR_NO_SYSTEM_RESOURCES}, PROF_ERR_IN_USE, "logman"},
+                 {{.open_fails = true}, PROF_ERR_SYSTEM, "OpenTrace"}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        assert_int_equal(start_against(cases[i].system, PROF_SWITCHES_ON), cases[i].status);
+        assert_contains(logged(), cases[i].advice);
+        PROF_MARK("goes on");
+        assert_ok(prof_dump("a.prof"));
+        stop_and_leave_nothing();
+        assert_int_equal(etw.stopped_others, 0);
+        assert_contains(shell("prof info a.prof").out, cases[i].advice);
+        assert_string_equal(transcript(read_whole_file("a.prof")), "!goes on");
+    }
+}
+
+TEST(a_session_is_taken_over_when_the_user_asks) {
+    assert_ok(
+        start_against((struct fake_etw){.another_has_the_name = true}, PROF_SWITCHES_TAKE_OVER));
+    stop_and_leave_nothing();
+    assert_int_equal(etw.stopped_others, 1);
+}
+
+RUN_TESTS(CASE(switches_land_in_their_blocks_with_thread_reason_and_cpu),
+          CASE(what_etw_has_lost_is_counted), CASE(each_refusal_has_its_own_status_and_advice),
+          CASE(a_session_is_taken_over_when_the_user_asks))
