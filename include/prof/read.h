@@ -243,7 +243,7 @@ typedef struct prof_capture {
     prof_status switches; /* as prof_switches_status gave it */
     const char *switch_advice;
     uint64_t switches_lost;
-    uint64_t switches_until_ns; /* the capture has them from start_ns to here */
+    uint64_t switches_from_ns, switches_until_ns; /* the capture has all of those between */
 } prof_capture;
 
 /* ---- Reading ---- */

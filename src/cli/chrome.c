@@ -224,7 +224,8 @@ static void write_switch(struct chrome *chrome, const prof_event *event) {
         *last = (struct last_switch){event->begin_ns,
                                      is_in ? event->detail->state : PROF_THREAD_RUNNING,
                                      needed(json_object())};
-    if (event->cause == PROF_CAUSE_NONE)
+    last->ns = max_u64(last->ns, event->begin_ns);
+    if (ends_known_stretch(event))
         write_state(chrome, event->thread, event->time_ns);
     json_decref(last->args);
     *last = (struct last_switch){event->time_ns, is_in ? PROF_THREAD_RUNNING : event->detail->state,

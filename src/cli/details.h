@@ -14,6 +14,13 @@ bool has_details(const prof_reader *reader, const prof_event *event);
 /* A new object, with all but the arguments. */
 json_t *details_of(const prof_reader *reader, const prof_event *event);
 
+/* Whether the stretch that a switch ends is known. A new thread has recorded nothing as it first
+ * gets a core. */
+static inline bool ends_known_stretch(const prof_event *event) {
+    return event->cause == PROF_CAUSE_NONE ||
+           (event->cause == PROF_CAUSE_OPEN && event->thread != PROF_NONE);
+}
+
 /* Up to when a thread's state is known, once the capture has been read. */
 static inline uint64_t end_of_switches(const prof_reader *reader, uint32_t thread) {
     const uint64_t exit_ns = prof_reader_thread(reader, thread)->exit_ns;

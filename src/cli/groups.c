@@ -139,7 +139,7 @@ static void add_switch(struct groups *groups, const prof_reader *reader, const p
         thread->thread_name = needed(strdup(name));
     }
     thread->switches[detail->state] += !is_in;
-    if (event->cause == PROF_CAUSE_NONE)
+    if (ends_known_stretch(event))
         thread->state_ns[is_in ? detail->state : PROF_THREAD_RUNNING] += event->duration_ns;
     if (is_in && thread->parent)
         add_times(&groups->list.items[thread->parent - 1], event);

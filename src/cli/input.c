@@ -73,6 +73,9 @@ void input_warn(const struct input *input) {
         complain("%s: damaged; skipped %s part%s, from byte %s", input->name,
                  human_count(capture->damaged_parts).text, capture->damaged_parts == 1 ? "" : "s",
                  human_count(capture->first_damage).text);
+    if (capture->switches == PROF_OK && *capture->switch_advice)
+        complain("%s: some time is counted as running that may not be: %s", input->name,
+                 capture->switch_advice);
     if (capture->switches_lost)
         complain("%s: %s records of context switches were lost, so some time is counted as running "
                  "that was not",

@@ -34,10 +34,12 @@ static NO_INLINE void add_time_off(struct tally *tally, struct block_tally *bloc
                                    const prof_event *end) {
     const prof_detail *detail = end->detail;
     const uint64_t until_ns = max_u64(tally->capture->switches_until_ns, end->begin_ns);
-    const uint64_t outside_ns = end->kind == PROF_EVENT_LATE_BLOCK
-                                    ? end->duration_ns
-                                    : minus_u64(tally->capture->start_ns, end->begin_ns) +
-                                          minus_u64(end->time_ns, until_ns);
+    const uint64_t outside_ns =
+        end->kind == PROF_EVENT_LATE_BLOCK
+            ? end->duration_ns
+            : minus_u64(max_u64(tally->capture->start_ns, tally->capture->switches_from_ns),
+                        end->begin_ns) +
+                  minus_u64(end->time_ns, until_ns);
     const uint64_t unknown_ns =
         min_u64(outside_ns, minus_u64(end->duration_ns, detail->waiting_ns + detail->preempted_ns +
                                                             detail->blocked_ns));

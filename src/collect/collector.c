@@ -119,7 +119,9 @@ static void full_round(struct collector *collector) {
     const uint64_t published =
         LOAD_ACQUIRE(&store->region->switched); /* Pairs with the release in take_switches. */
     const uint64_t switched = published ? published + store->drain->shift.offset : 0;
-    const uint64_t horizon = min_u64(collector->round_began, published ? switched : UINT64_MAX);
+    const uint64_t horizon =
+        min_u64(collector->round_began,
+                published && !LOAD_ACQUIRE(&store->region->switches_ended) ? switched : UINT64_MAX);
     collector->round_began = timekeeper_now(&store->timekeeper).ticks;
     drain_rings(collector, 0);
     store->switched =

@@ -49,6 +49,7 @@ INTERNAL void os_switches_close(struct os_switches *switches);
 
 struct os_switches_taken {
     uint64_t until_ns; /* no earlier switch is yet to come */
+    bool has_ended;    /* another program has stopped them */
     bool is_busy;      /* the system's buffers fill quickly */
 };
 /* Visits the switches up to `now_ns` that have arrived, in the order of time. With `hurry`, it may

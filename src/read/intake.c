@@ -89,6 +89,7 @@ static bool take_info(struct intake *intake, struct cursor in) {
         capture->switches = (prof_status)min_u64(info.switches - 1, INT16_MAX);
     /* A thread's blocks must not run ahead of its switches. */
     intake->timeline.by_time |= capture->switches == PROF_OK;
+    capture->switches_from_ns = intake->timeline.mid_run ? LATEST_TIME : 0;
     intake->timeline.has_system |= capture->switches == PROF_OK;
     capture->pid = info.pid;
     capture->wall_ns = info.start_wall_ns;
@@ -207,6 +208,10 @@ static bool queue_events(struct intake *intake, struct queued_chunk *chunk, stru
     if (!lane->next_sequence && intake->timeline.mid_run &&
         (!intake->syncs || header->stream <= intake->first_sync.streams))
         lane->earlier = header->events_before + header->lost_before;
+    /* A checkpoint may come when the system's ring has been drained further than the threads'. */
+    if (!lane->next_sequence && intake->timeline.mid_run && header->flags & EVENTS_SYSTEM)
+        intake->timeline.outcome.capture.switches_from_ns =
+            timebase_ns(&intake->timeline.timebase, header->first_ticks);
     intake->timeline.chunks_missing |=
         lane->next_sequence && header->sequence > lane->next_sequence;
     lane->next_sequence = header->sequence + 1;

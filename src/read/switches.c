@@ -58,6 +58,7 @@ static void add_switch(struct timeline *timeline, const struct lane *system, boo
                            : PROF_NONE;
     struct system_thread *thread =
         registry_get(&timeline->tids, values[THREAD_TID], &timeline->outcome);
+    const prof_capture *capture = &timeline->outcome.capture;
     struct detailed added;
     bool is_whole;
     if (!thread)
@@ -70,10 +71,10 @@ static void add_switch(struct timeline *timeline, const struct lane *system, boo
     added.event->cause = is_whole           ? PROF_CAUSE_NONE
                          : thread->since_ns ? PROF_CAUSE_MISSING
                                             : PROF_CAUSE_OPEN;
-    added.event->begin_ns =
-        min_u64(system->ns,
-                is_whole ? thread->since_ns
-                         : max_u64(timeline->switch_gap_ns, timeline->outcome.capture.start_ns));
+    added.event->begin_ns = min_u64(
+        system->ns, max_u64(is_whole ? thread->since_ns
+                                     : max_u64(timeline->switch_gap_ns, capture->switches_from_ns),
+                            capture->start_ns));
     added.event->duration_ns = system->ns - added.event->begin_ns;
     added.detail->tid = (uint32_t)values[THREAD_TID];
     added.detail->cpu = (uint32_t)values[THREAD_CPU];
@@ -118,7 +119,8 @@ static void add_usage(struct timeline *timeline, const struct lane *system,
         return;
     }
     if (lane)
-        (void)snprintf(name, sizeof name, "CPU time of %.200s (%lu)", lane->thread.name,
+        (void)snprintf(name, sizeof name, "CPU time of %.200s (%lu)",
+                       *lane->thread.name ? lane->thread.name : "thread",
                        (unsigned long)lane->thread.tid);
     site = sites_made_up(&timeline->sites, text_of(lane ? name : kinds[values[USAGE_KIND]][0]),
                          kinds[values[USAGE_KIND]][1], &timeline->outcome);

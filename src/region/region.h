@@ -20,7 +20,8 @@ struct region {
     SHARED_U64 names_written;               /* how many are whole */
     uint32_t claimed[MAX_RINGS / 32];
     SHARED_U64 switched; /* in ticks: the switches before this are published. 0 without any. */
-    uint32_t muted;      /* as in a sync record */
+    bool switches_ended;
+    uint32_t muted; /* as in a sync record */
     LATCH(struct metadata) metadata;
 
     uint32_t references;

@@ -232,6 +232,7 @@ prof_status prof_flush(void) {
 /* Not as a control call with the session, which would wait for a dump. */
 prof_status prof_switches_status(char *advice, size_t size) {
     const struct setup *setup;
+    bool has_ended;
     prof_status status = PROF_ERR_NOT_STARTED;
     struct call call;
     if (advice && size)
@@ -242,8 +243,12 @@ prof_status prof_switches_status(char *advice, size_t size) {
     setup = control.session ? &control.session->setup : NULL;
     if (setup)
         status = setup->switches ? (prof_status)(setup->switches - 1) : PROF_ERR_OFF;
+    has_ended = setup && LOAD_ACQUIRE(&control.session->region->switches_ended);
     if (setup && advice && size)
-        text_store(advice, size, text_of(setup->switch_advice));
+        text_store(
+            advice, size,
+            text_of(has_ended ? "another program has stopped the session" : setup->switch_advice));
+    status = has_ended ? PROF_ERR_IN_USE : status;
     os_unlock(&control.lock);
     return end_call(&call, status);
 }

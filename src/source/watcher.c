@@ -77,10 +77,12 @@ static struct os_switches_taken take_switches(struct watcher *watcher, bool hurr
     const struct os_switches_taken taken = os_switches_take(
         watcher->switches, watcher->now.monotonic_ns, hurry, put_switch_record, watcher);
     const uint64_t ticks = ticks_at(watcher, taken.until_ns);
+    struct region *region = watcher->feed.region;
     if (watcher->lost)
         close_gap(watcher, ticks);
-    STORE_RELEASE(&watcher->feed.region->switched,
-                  ticks); /* Pairs with the acquire in full_round. */
+    if (!LOAD_RELAXED(&region->switches_ended)) /* Pairs with the acquire in full_round. */
+        STORE_RELEASE(&region->switched, max_u64(ticks, region->identity.start.ticks));
+    STORE_RELEASE(&region->switches_ended, taken.has_ended);
     return taken;
 }
 

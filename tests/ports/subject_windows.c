@@ -15,5 +15,7 @@ int main(int argc, char **argv) {
     PROF_MARK("last mark");
     if (strcmp(what, "die") == 0)
         TerminateProcess(GetCurrentProcess(), 9);
+    if (strcmp(what, "main-exits") == 0)
+        ExitThread(0);
     return 7;
 }

@@ -159,6 +159,21 @@ TEST(what_etw_has_lost_is_counted) {
         integer_at(json_object_get(shell_json("prof info a.prof --json"), "switches"), "lost"), 17);
 }
 
+TEST(after_another_program_has_stopped_the_session_the_states_are_unknown) {
+    json_t *block;
+    assert_ok(start_against((struct fake_etw){0}, PROF_SWITCHES_ON));
+    SetEvent(etw.ended);
+    while (prof_switches_status(NULL, 0) != PROF_ERR_IN_USE)
+        assert_ok(prof_flush());
+    {
+        PROF_BLOCK("later");
+        Sleep(2);
+    }
+    assert_ok(prof_dump("a.prof"));
+    block = row_named(json_object_get(shell_json("prof stats a.prof --json"), "blocks"), "later");
+    assert_int_equal(integer_at(block, "unknown_ns"), integer_at(block, "total_ns"));
+}
+
 TEST(each_refusal_has_its_own_status_and_advice) {
     static const struct {
         struct fake_etw system;
@@ -188,5 +203,7 @@ TEST(a_session_is_taken_over_when_the_user_asks) {
 }
 
 RUN_TESTS(CASE(switches_land_in_their_blocks_with_thread_reason_and_cpu),
-          CASE(what_etw_has_lost_is_counted), CASE(each_refusal_has_its_own_status_and_advice),
+          CASE(what_etw_has_lost_is_counted),
+          CASE(after_another_program_has_stopped_the_session_the_states_are_unknown),
+          CASE(each_refusal_has_its_own_status_and_advice),
           CASE(a_session_is_taken_over_when_the_user_asks))

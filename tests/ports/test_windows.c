@@ -104,6 +104,11 @@ TEST(a_program_and_its_plug_ins_share_the_dlls_capture) {
                         "host{ plugin{ } !plugin unloads } host{ plugin{ } !plugin unloads }");
 }
 
+TEST(a_program_ends_with_its_last_thread) {
+    assert_int_equal(run_with(L"PROF_OUTPUT", L"a.prof", "subject main-exits").status, 0);
+    assert_int_equal(summarize(read_whole_file("a.prof")).capture.state, PROF_CAPTURE_COMPLETE);
+}
+
 TEST(a_trigger_writes_a_dump) {
     assert_ok(try_start((prof_config){.dump_after_ns = PROF_OFF}));
     PROF_MARK("cause");
@@ -139,6 +144,7 @@ RUN_TESTS(CASE(paths_are_utf_8_in_calls_variables_and_arguments),
           CASE(the_fast_path_finds_the_thread_in_its_environment_block),
           CASE(a_killed_program_leaves_a_box_and_a_clean_one_does_not),
           CASE(a_running_program_is_recovered_by_its_id),
-          CASE(a_program_and_its_plug_ins_share_the_dlls_capture), CASE(a_trigger_writes_a_dump),
+          CASE(a_program_and_its_plug_ins_share_the_dlls_capture),
+          CASE(a_program_ends_with_its_last_thread), CASE(a_trigger_writes_a_dump),
           CASE(usage_is_recorded),
           CASE(under_wine_the_session_cannot_be_opened_and_recording_goes_on))

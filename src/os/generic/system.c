@@ -165,7 +165,7 @@ INTERNAL struct os_switches_taken
 os_switches_take(struct os_switches *switches, uint64_t now_ns, bool hurry,
                  void (*visit)(void *user, const struct os_switch *record), void *user) {
     (void)switches, (void)hurry, (void)visit, (void)user;
-    return (struct os_switches_taken){now_ns, false};
+    return (struct os_switches_taken){.until_ns = now_ns};
 }
 
 INTERNAL void os_name_of_process(uint32_t pid, char *name, size_t size) {

@@ -52,12 +52,16 @@ static void drop_buffers(struct os_switches *switches) {
 /* `*is_memory` says whether an error is the mapping's. */
 static int open_buffers(struct os_switches *switches, long tid, uint64_t inherit, bool *is_memory) {
     int result = ENODEV;
-    for (uint32_t index = 0; index < switches->cpu_count; index++) {
+    for (uint32_t index = 0; index < MOST_CPUS; index++) {
         const int descriptor = open_event(tid, index, inherit);
         void *memory = descriptor < 0 ? MAP_FAILED
                                       : mmap(NULL, switches->page_size + switches->data_size,
                                              PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
         const int error = memory == MAP_FAILED ? errno : 0;
+        if (index && descriptor < 0 &&
+            error == EINVAL) /* It is past the last. musl would count only the allowed ones. */
+            break;
+        switches->cpu_count = index + 1;
         *is_memory = descriptor >= 0;
         if (error && descriptor >= 0)
             (void)syscall(SYS_close, descriptor);
@@ -110,9 +114,14 @@ static void attach_thread(void *user, const char *name) {
     struct os_switches *switches = user;
     const uint32_t tid = (uint32_t)strtoul(name, NULL, 10);
     int error = 0;
+    switches->has_seen_itself |= tid == switches->threads[0];
     for (size_t i = switches->thread_count; i--;)
         if (switches->threads[i] == tid)
             return;
+    if (tid && switches->thread_count == MOST_EARLIER_THREADS) {
+        switches->left_out++;
+        switches->error = EMFILE;
+    }
     if (!tid || switches->thread_count == MOST_EARLIER_THREADS)
         return;
     switches->threads[switches->thread_count++] = tid;
@@ -129,7 +138,9 @@ static void attach_threads(struct os_switches *switches, char advice[OS_ADVICE_S
     size_t before = 0;
     (void)getrlimit(RLIMIT_NOFILE, &limit);
     switches->threads[switches->thread_count++] = os_thread_id();
-    for (int listing = 0; listing < LISTINGS && before != switches->thread_count; listing++) {
+    for (int listing = 0; listing < LISTINGS && before != switches->thread_count &&
+                          switches->thread_count < MOST_EARLIER_THREADS;
+         listing++) {
         before = switches->thread_count;
         os_folder_each("/proc/self/task", attach_thread, switches);
     }
@@ -173,9 +184,10 @@ static prof_status open_for_threads(struct os_switches *switches, char advice[OS
     if (error)
         return explain_refusal(error, is_memory, advice);
     attach_threads(switches, advice);
-    if (switches->thread_count > 1)
+    if (switches->has_seen_itself)
         return PROF_OK;
-    (void)snprintf(advice, OS_ADVICE_SIZE, "the threads cannot be listed; mount /proc");
+    (void)snprintf(advice, OS_ADVICE_SIZE,
+                   "the threads cannot be listed; mount /proc for this PID namespace");
     return PROF_ERR_SYSTEM;
 }
 
@@ -216,7 +228,6 @@ INTERNAL prof_status os_switches_open(struct os_switches **opened, bool take_ove
         return PROF_ERR_NO_MEMORY;
     switches->pid = os_process_id();
     switches->page_size = (size_t)sysconf(_SC_PAGESIZE);
-    switches->cpu_count = (uint32_t)min_u64((uint64_t)sysconf(_SC_NPROCESSORS_CONF), MOST_CPUS);
     switches->advice = advice;
     switches->holder = (struct os_thread){"prof switches", holder_main, switches, 0};
     if (os_thread_start(&switches->holder) != 0) {

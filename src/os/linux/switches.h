@@ -29,7 +29,7 @@ struct os_switches {
     prof_status status;
     char *advice;
     uint64_t inherit;
-    bool has_raised_limit;
+    bool has_raised_limit, has_seen_itself;
     int error; /* the latest that kept a thread out */
     size_t thread_count, left_out;
     uint32_t threads[MOST_EARLIER_THREADS];

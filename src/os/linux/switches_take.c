@@ -58,7 +58,7 @@ static bool find_next(const struct os_switches *switches, struct cpu_buffer *cpu
 INTERNAL struct os_switches_taken
 os_switches_take(struct os_switches *switches, uint64_t now_ns, bool hurry,
                  void (*visit)(void *user, const struct os_switch *record), void *user) {
-    struct os_switches_taken taken = {now_ns, false};
+    struct os_switches_taken taken = {.until_ns = now_ns};
     struct cpu_buffer **pending = switches->pending;
     size_t count = 0;
     (void)hurry;

@@ -166,11 +166,6 @@ INTERNAL int os_on_fork(void (*in_child)(void)) {
     return 0;
 }
 
-INTERNAL bool os_only_threads_left(unsigned count) {
-    (void)count;
-    return false;
-}
-
 /* ---- Signals ---- */
 
 INTERNAL const struct os_signal_name *os_signal_names(void) {

@@ -267,8 +267,10 @@ os_switches_take(struct os_switches *switches, uint64_t now_ns, bool hurry,
         os_wait(&switches->has_ended, 0, 5 * MILLISECOND);
         lost += flush_session(switches, now_ns);
     }
-    taken.until_ns = min_u64(
-        now_ns, max_u64(LOAD_ACQUIRE(&switches->arrived_ns), minus_u64(now_ns, LONGEST_DELAY)));
+    taken.has_ended = LOAD_ACQUIRE(&switches->has_ended);
+    taken.until_ns =
+        min_u64(now_ns, max_u64(LOAD_ACQUIRE(&switches->arrived_ns),
+                                taken.has_ended ? 0 : minus_u64(now_ns, LONGEST_DELAY)));
     head = LOAD_ACQUIRE(&switches->head);
     taken.is_busy = head - tail > QUEUED_SWITCHES / 16;
     for (; tail != head && switches->queue[tail % QUEUED_SWITCHES].ns <= now_ns; tail++)

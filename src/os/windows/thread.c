@@ -8,6 +8,7 @@
 #include "../../../include/prof/prof.h"
 
 #include <process.h>
+#include <tlhelp32.h>
 #include <winternl.h>
 
 #define NO_INDEX TLS_OUT_OF_INDEXES
@@ -17,6 +18,7 @@ uint32_t prof_impl_slot_v1;
 /* The second slot is set once a thread's exit has been reported. */
 static uint32_t tls_indexes[2] = {NO_INDEX, NO_INDEX};
 static void (*on_thread_exit)(void *);
+static uint32_t first_thread; /* the one that loaded the module; 0 once it has ended */
 
 INTERNAL void os_wait(uint32_t *word, uint32_t expected, uint64_t timeout_ns) {
     const DWORD saved = GetLastError();
@@ -73,6 +75,20 @@ INTERNAL void os_thread_name(char *name, size_t size) {
     SetLastError(saved);
 }
 
+/* The list is the whole system's, so it is not taken while the first thread lives. */
+INTERNAL bool os_only_threads_left(unsigned count) {
+    THREADENTRY32 entry = {.dwSize = sizeof entry};
+    unsigned found = 0;
+    HANDLE list;
+    if (LOAD_RELAXED(&first_thread) ||
+        (list = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0)) == INVALID_HANDLE_VALUE)
+        return false;
+    for (BOOL more = Thread32First(list, &entry); more; more = Thread32Next(list, &entry))
+        found += entry.th32OwnerProcessID == GetCurrentProcessId();
+    (void)CloseHandle(list);
+    return found == count;
+}
+
 INTERNAL int os_cancel_hold(void) {
     return last_error();
 }
@@ -122,6 +138,8 @@ static void NTAPI on_loader_event(void *module, DWORD reason, void *unused) {
                        ? TlsGetValue(tls_index(0))
                        : NULL;
     (void)module, (void)unused;
+    if (reason == DLL_THREAD_DETACH && GetCurrentThreadId() == LOAD_RELAXED(&first_thread))
+        STORE_RELAXED(&first_thread, 0);
     if (!memory)
         return;
     for (int turn = 0; on_exit && turn < 2; turn++)
@@ -147,6 +165,7 @@ INTERNAL int os_exit_watch_open(struct os_exit_watch *watch, void (*on_exit)(voi
         (HRESULT(WINAPI *)(HANDLE, PWSTR *))find_function(L"kernel32.dll", "GetThreadDescription");
     if (tls_index(0) == NO_INDEX || tls_index(1) == NO_INDEX)
         return ERROR_NO_SYSTEM_RESOURCES;
+    STORE_RELAXED(&first_thread, GetCurrentThreadId());
     STORE_RELEASE(&on_thread_exit, on_exit); /* Pairs with the acquire in on_loader_event. */
     STORE_RELEASE(&watch->open, true);
     return 0;
