@@ -14,6 +14,7 @@ typedef int prof_impl_nothing;
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #    include "base/log.c"
+#    include "base/parse.c"
 #    include "base/status.c"
 
 #    include "os/ports.h"
@@ -27,6 +28,7 @@ typedef int prof_impl_nothing;
 #    include "region/boxes.c"
 #    include "region/capture.c"
 #    include "region/chunk_log.c"
+#    include "region/code.c"
 #    include "region/definitions.c"
 #    include "region/draft.c"
 #    include "region/drain.c"
@@ -44,6 +46,7 @@ typedef int prof_impl_nothing;
 #    include "record/context.c"
 #    include "record/event.c"
 #    include "record/frames.c"
+#    include "record/functions.c"
 #    include "record/gap.c"
 #    include "record/globals.c"
 #    include "record/gpu.c"
@@ -53,11 +56,13 @@ typedef int prof_impl_nothing;
 #    include "record/overlay.c"
 #    include "record/recorder.c"
 #    include "record/site.c"
+#    include "record/stacks.c"
 #    include "record/thread.c"
 #    include "record/trigger.c"
 #    include "record/write.c"
 
 #    include "source/feed.c"
+#    include "source/sampler.c"
 #    include "source/watcher.c"
 
 #    include "collect/collector.c"
@@ -72,7 +77,6 @@ typedef int prof_impl_nothing;
 #    include "session/category_list.c"
 #    include "session/control.c"
 #    include "session/hooks.c"
-#    include "session/parse.c"
 #    include "session/places.c"
 #    include "session/rules.c"
 #    include "session/session.c"

@@ -55,11 +55,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # The libraries' files compiled one by one, for tests that call internal functions or fake the
 # clock. Their events take the path for compilers that cannot inline one.
 file(GLOB internal_sources CONFIGURE_DEPENDS ../src/*/*.c)
-list(FILTER internal_sources EXCLUDE REGEX "/src/(cli|os)/[^/]*$")
+list(FILTER internal_sources EXCLUDE REGEX "/src/(cli/|os/|record/hook_)[^/]*$")
 list(APPEND internal_sources ${prof_port_sources})
 add_library(internals STATIC ${internal_sources} ../src/cli/durations.c ../src/cli/cli.c ../src/cli/text.c)
 target_compile_definitions(internals PRIVATE PROF_ZSTD=1 PUBLIC PROF_NO_INLINE)
-target_link_libraries(internals PUBLIC prof_deps::zstd Threads::Threads m)
+target_link_libraries(internals PUBLIC prof_deps::zstd ${prof_system_libraries} m)
 
 foreach(name blackbox command details dump environment events fibers filters fork golden gpu
     interruptions jobs lifetimes limits overlay pairing plugins recovery reports session states threads usage)
@@ -78,6 +78,9 @@ foreach(name clock triggers)
   endforeach()
 endforeach()
 add_subdirectory(plugins)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_subdirectory(code)
+endif()
 
 add_test(NAME headers
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/headers/run" ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})

@@ -1,29 +1,25 @@
 /* Context switches on Linux. Where the kernel refuses them to this user, most of these are skipped
  * and say so; CI insists on them. */
+#include "kernel.h"
 #include "support.h"
 
 #include "../src/os/linux/perf_event.h"
 #include "../src/os/system.h"
 
 #include <errno.h>
-#include <linux/filter.h>
 #include <linux/perf_event.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define NOBODY 65534
-
 /* Runs the function in a child that has no privileges, which streams to "out.prof" unless it does
  * otherwise. */
 static int as_plain_user(void *run) {
     int (*const *function)(void) = run;
-    if (!geteuid() && (chmod(".", 0777) || setgid(NOBODY) || setuid(NOBODY)))
+    if (drop_privileges())
         return 100;
     return (*function)();
 }
@@ -72,6 +68,15 @@ TEST(the_numbers_are_the_kernels) {
         {offsetof(struct kernel_event, sample_type), offsetof(struct perf_event_attr, sample_type)},
         {offsetof(struct kernel_buffer, head), offsetof(struct perf_event_mmap_page, data_head)},
         {offsetof(struct kernel_buffer, tail), offsetof(struct perf_event_mmap_page, data_tail)},
+        {KERNEL_COUNT_CPU_CLOCK, PERF_COUNT_SW_CPU_CLOCK},
+        {KERNEL_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_USER},
+        {KERNEL_SAMPLE_STACK_USER, PERF_SAMPLE_STACK_USER},
+        {KERNEL_DISABLED, flags_of((struct perf_event_attr){.disabled = 1})},
+        {offsetof(struct kernel_event, sample_stack_user),
+         offsetof(struct perf_event_attr, sample_stack_user)},
+        {KERNEL_RECORD_SAMPLE, PERF_RECORD_SAMPLE},
+        {KERNEL_MODE_MASK, PERF_RECORD_MISC_CPUMODE_MASK},
+        {KERNEL_MODE_KERNEL, PERF_RECORD_MISC_KERNEL},
         {KERNEL_RECORD_LOST, PERF_RECORD_LOST},
         {KERNEL_RECORD_SWITCH, PERF_RECORD_SWITCH},
         {KERNEL_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_SWITCH_CPU_WIDE},
@@ -125,7 +130,7 @@ static int run_four_threads(void) {
     }
     for (size_t i = 0; i < LENGTH(threads); i++)
         join(threads[i]);
-    return prof_stop();
+    return (int)prof_stop();
 }
 
 static void check_counts(void) {
@@ -200,7 +205,7 @@ static int sleep_in_nested_blocks(void) {
     PROF_END();
     prof_fiber_switch(NULL, NULL);
     PROF_END();
-    return prof_stop();
+    return (int)prof_stop();
 }
 
 TEST(a_blocks_time_is_divided_by_the_switches_inside_it) {
@@ -358,7 +363,7 @@ static int overflow_the_ring(void) {
         for (int i = 0; i < 500; i++)
             usleep(1);
     } while (!summarize(dump()).capture.switches_lost);
-    return prof_dump("out.prof");
+    return (int)prof_dump("out.prof");
 }
 
 TEST(records_that_are_lost_are_counted) {
@@ -370,17 +375,6 @@ TEST(records_that_are_lost_are_counted) {
 
 /* ---- Refusals ---- */
 
-/* Makes one system call of this process fail. */
-static int refuse(long call, int error) {
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (uint32_t)error),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){LENGTH(steps), steps});
-}
-
 struct refusal {
     int error;
     prof_status status;
@@ -390,7 +384,7 @@ struct refusal {
 static int record_refused(void *argument) {
     const struct refusal *refusal = argument;
     char advice[256];
-    if (refuse(SYS_perf_event_open, refusal->error) || start_streaming())
+    if (refuse_call(SYS_perf_event_open, refusal->error) || start_streaming())
         return 1;
     PROF_MARK("goes on");
     return prof_switches_status(advice, sizeof advice) != refusal->status ||
@@ -421,7 +415,7 @@ TEST(a_refusal_is_explained_and_the_recording_goes_on) {
 static int run_without_close_range(void) {
     int ends[2];
     char byte;
-    if (pipe(ends) || refuse(SYS_close_range, ENOSYS) || ask_for_switches())
+    if (pipe(ends) || refuse_call(SYS_close_range, ENOSYS) || ask_for_switches())
         return 1;
     return close(ends[1]) || read(ends[0], &byte, 1) != 0 || prof_stop();
 }

@@ -33,15 +33,16 @@ static void print_args(FILE *out, const prof_reader *reader, const prof_detail *
 }
 
 static void print_engine_word(FILE *out, const prof_reader *reader, const prof_event *event) {
-    static const char *const words[PROF_EVENT_SWITCHES_LOST + 1] = {
-        [PROF_EVENT_LATE_BLOCK] = "late",    [PROF_EVENT_LINK_FROM] = "from",
-        [PROF_EVENT_LINK_TO] = "to",         [PROF_EVENT_SPAN_BEGIN] = "span",
-        [PROF_EVENT_SPAN_END] = "spanned",   [PROF_EVENT_JOB] = "job",
-        [PROF_EVENT_SIGNAL] = "signal",      [PROF_EVENT_WAIT_BEGIN] = "wait",
-        [PROF_EVENT_WAIT_END] = "woke",      [PROF_EVENT_LOCK_ACQUIRE] = "lock",
-        [PROF_EVENT_LOCK_RELEASE] = "unlock"};
-    static const char *const misuses[] = {"null",  "long",  "site",  "value", "other", "id",
-                                          "ended", "begun", "block", "wait",  "args"};
+    static const char *const words[PROF_EVENT_MODULE_UNLOAD + 1] = {
+        [PROF_EVENT_LATE_BLOCK] = "late",     [PROF_EVENT_LINK_FROM] = "from",
+        [PROF_EVENT_LINK_TO] = "to",          [PROF_EVENT_SPAN_BEGIN] = "span",
+        [PROF_EVENT_SPAN_END] = "spanned",    [PROF_EVENT_JOB] = "job",
+        [PROF_EVENT_SIGNAL] = "signal",       [PROF_EVENT_WAIT_BEGIN] = "wait",
+        [PROF_EVENT_WAIT_END] = "woke",       [PROF_EVENT_LOCK_ACQUIRE] = "lock",
+        [PROF_EVENT_LOCK_RELEASE] = "unlock", [PROF_EVENT_STACK] = "stack",
+        [PROF_EVENT_ALLOC] = "alloc",         [PROF_EVENT_FREE] = "free"};
+    static const char *const misuses[] = {"null", "long",  "site",  "value", "stack", "other",
+                                          "id",   "ended", "begun", "block", "wait",  "args"};
     const prof_detail *detail = event->detail;
     const char *name = name_at(reader, event->site);
     if (words[event->kind])
@@ -94,6 +95,8 @@ const char *transcript(struct bytes capture) {
     prof_reader *reader;
     assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
     for (const prof_event *event; (event = prof_reader_next(reader));) {
+        if (event->kind >= PROF_EVENT_SAMPLE)
+            continue;
         (void)fprintf(out, "%s%s", space, event->carried ? "^" : "");
         space = " ";
         print_word(out, reader, event);

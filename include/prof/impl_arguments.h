@@ -47,6 +47,18 @@
 #define PROF_IMPL_CALL_BARE(name, function) \
     PROF_IMPL_AT(PROF_IMPL_STATEMENT, function(PROF_IMPL_HERE), name)
 
+/* A tail call would take its caller off the stack. */
+#if PROF_IMPL_GNU && !defined(PROF_DISABLE)
+#    define PROF_IMPL_NO_TAIL(call) \
+        call;                       \
+        __asm__ __volatile__("")
+#else
+#    define PROF_IMPL_NO_TAIL(call) call
+#endif
+#define PROF_IMPL_ALLOC(pool, address, size, with_stack) \
+    PROF_IMPL_AT(PROF_IMPL_STATEMENT,                    \
+                 PROF_IMPL_NO_TAIL(prof_alloc(PROF_IMPL_HERE, address, size, with_stack)), pool)
+
 /* The parentheses tell clang that the dead code is meant. */
 #define PROF_IMPL_REMOVE(...) \
     do {                      \

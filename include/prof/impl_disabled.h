@@ -103,6 +103,17 @@ PROF_IMPL_NOTHING(prof_wait_signal(prof_site_id site, uint64_t signal))
 PROF_IMPL_NOTHING(prof_wait_lock(prof_site_id site, const volatile void *lock))
 PROF_IMPL_NOTHING(prof_lock_acquired(prof_site_id site, const volatile void *lock))
 
+PROF_IMPL_NOTHING(prof_stack(void))
+PROF_IMPL_NOTHING(prof_mark_stack(prof_site_id site))
+PROF_IMPL_NOTHING(prof_alloc(prof_site_id site, const volatile void *address, size_t size,
+                             bool with_stack))
+PROF_IMPL_NOTHING(prof_free(prof_site_id site, const volatile void *address))
+PROF_IMPL_SUCCEEDS(prof_code_name(const void *start, size_t size, const char *name))
+PROF_IMPL_GIVES(prof_status, prof_stacks_status(char *advice, size_t size),
+                prof_switches_status(advice, size))
+PROF_IMPL_GIVES(prof_status, prof_sampling_status(char *advice, size_t size),
+                prof_switches_status(advice, size))
+
 PROF_IMPL_GIVES(uint64_t, prof_new_id(void), 1)
 PROF_IMPL_NOTHING(prof_link_from(uint64_t id))
 PROF_IMPL_NOTHING(prof_link_to(uint64_t id))

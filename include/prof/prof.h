@@ -1,6 +1,6 @@
 /* libprof's recorder: the macros that mark up a program, and the calls that control the recording.
  * C11 and C++11. Every macro may be used on any thread at any time, started or not. This header
- * includes jobs.h, gpu.h, overlay.h and sites.h.
+ * includes jobs.h, gpu.h, overlay.h, sites.h and stacks.h.
  *
  * With -DPROF_DISABLE the macros check their arguments without evaluating them, the calls are
  * inline stubs that succeed and find nothing, and the program needs no library. */
@@ -15,6 +15,7 @@
 #include "jobs.h"
 #include "overlay.h"
 #include "sites.h"
+#include "stacks.h"
 #include "status.h"
 #include "value.h"
 
@@ -177,6 +178,10 @@ typedef struct prof_config {
 
     prof_switches switches; /* PROF_SWITCHES: record context switches; off */
     uint64_t usage_ns;      /* PROF_USAGE: how often to record CPU time, faults and memory; off */
+
+    uint32_t sample_hz; /* PROF_SAMPLE: how often to sample each running thread's stack; off */
+    bool alloc_stacks;  /* PROF_ALLOC_STACKS: give every allocation its call stack */
+    uint64_t function_min_ns; /* PROF_FUNCTION_MIN: shorter automatic blocks are left out; 1 us */
 } prof_config;
 
 /* Takes the next `size` bytes of a capture. Returning false gives up the dump. */

@@ -79,7 +79,19 @@ typedef enum prof_event_kind {
      * if that is known. */
     PROF_EVENT_SWITCH_OUT,
     PROF_EVENT_SWITCH_IN,
-    PROF_EVENT_SWITCHES_LOST /* value is how many */
+    PROF_EVENT_SWITCHES_LOST, /* value is how many */
+
+    PROF_EVENT_STACK, /* stack; site is the innermost block, whose end has it too. A mark may have
+                         one as well. */
+    PROF_EVENT_ALLOC, /* site is the pool, id the address and value the size; block, stack */
+    PROF_EVENT_FREE,  /* site, id */
+    /* stack, tid, is_in_kernel, is_partial; site is the innermost block, duration_ns the CPU time
+     * that it stands for, and text the system's name for the thread. The event has no thread if
+     * that has recorded nothing. */
+    PROF_EVENT_SAMPLE,
+    PROF_EVENT_SAMPLES_LOST, /* value is how many */
+    PROF_EVENT_MODULE_LOAD,  /* site. The time is when the recorder noticed. */
+    PROF_EVENT_MODULE_UNLOAD
 } prof_event_kind;
 
 /* Blocked includes the time from its waking until it has a core again. */
@@ -94,6 +106,7 @@ typedef enum prof_misuse {
     PROF_MISUSE_LONG_TEXT, /* it was cut at 2,048 bytes */
     PROF_MISUSE_UNKNOWN_SITE,
     PROF_MISUSE_BAD_VALUE, /* an id of 0, or a bad level, scope, pair of times or queue */
+    PROF_MISUSE_NO_STACK,  /* one was asked for, and libunwind was not there */
     PROF_MISUSE_OTHER,     /* from a newer recorder */
     PROF_MISUSE_UNKNOWN_ID,
     PROF_MISUSE_ENDED_TWICE,
@@ -122,6 +135,12 @@ typedef struct prof_arg {
     prof_number value;
     const char *text; /* NULL for a number */
 } prof_arg;
+
+/* A place in the code. In a caller it lies within the call. */
+typedef struct prof_address {
+    uint32_t site;   /* a module or named code; PROF_NONE if the offset is a plain address */
+    uint64_t offset; /* in a module: the address as its file has it */
+} prof_address;
 
 /* What only some events have. Members that are not used are 0, "" or PROF_NONE. */
 typedef struct prof_detail {
@@ -152,7 +171,11 @@ typedef struct prof_detail {
     prof_thread_state state;
     uint32_t other_pid,
         other_tid; /* who has the core next, or had it before; 0 is the system's idle thread */
-    uint32_t wait_reason; /* Windows's KWAIT_REASON */
+    uint32_t wait_reason;      /* Windows's KWAIT_REASON */
+    const prof_address *stack; /* innermost first */
+    uint32_t stack_depth;
+    bool is_in_kernel;
+    bool is_partial; /* the stack does not reach the thread's first function */
 } prof_detail;
 
 /* Members that a kind does not use are 0, and its site is PROF_NONE. */
@@ -177,6 +200,13 @@ typedef struct prof_event {
 
 /* ---- What events refer to. Indexes count from 0, in order of appearance. ---- */
 
+typedef enum prof_code {
+    PROF_CODE_NONE,
+    PROF_CODE_MODULE,
+    PROF_CODE_FUNCTION, /* an automatic block. Without symbols its name is "module+0xoffset". */
+    PROF_CODE_NAMED     /* by prof_code_name */
+} prof_code;
+
 /* A name made at run time is a site of its own, up to 65,536 of them or 8 MiB. The rest are named
  * "(other names)". */
 typedef struct prof_site {
@@ -188,7 +218,17 @@ typedef struct prof_site {
     const char *category; /* "" for none */
     const char *unit;     /* of a counter; "" for none */
     double minimum;       /* the least that its graph should show; NAN for none */
+    prof_code code;
+    const char *module,
+        *build_id;    /* of a module or a function: the path, and the id in hex; else "" */
+    uint64_t address; /* where a module was loaded, or 0; a function's offset in its module */
 } prof_site;
+
+typedef struct prof_symbol {
+    const char *function;
+    const char *file; /* "" if it is not known */
+    uint32_t line;
+} prof_symbol;
 
 typedef struct prof_thread {
     size_t size;
@@ -244,6 +284,10 @@ typedef struct prof_capture {
     const char *switch_advice;
     uint64_t switches_lost;
     uint64_t switches_from_ns, switches_until_ns; /* the capture has all of those between */
+    prof_status sampling;                         /* as prof_sampling_status gave it */
+    bool samples_by_timer;
+    const char *sample_advice;
+    uint64_t samples_lost;
 } prof_capture;
 
 /* ---- Reading ---- */
@@ -256,11 +300,18 @@ typedef enum prof_read_order {
     PROF_READ_BY_THREAD
 } prof_read_order;
 
+/* Gives what prof_reader_symbols should for an offset in the site's module, which the capture does
+ * not name. The reader copies it. */
+typedef uint32_t (*prof_resolve_fn)(void *user, const prof_site *site, uint64_t offset,
+                                    const prof_symbol **symbols);
+
 /* Zero means the default. */
 typedef struct prof_read_options {
     size_t size; /* sizeof(prof_read_options) */
     prof_read_order order;
     bool skip_begins; /* faster: a block comes only as its end, and nothing continues */
+    prof_resolve_fn resolve;
+    void *user; /* passed to that */
 } prof_read_options;
 
 /* Reads up to `size` bytes and returns how many: 0 at the end, or -1 with errno set. */
@@ -296,6 +347,11 @@ PROF_API const char *prof_reader_error(const prof_reader *reader);
 PROF_API const prof_capture *prof_reader_capture(const prof_reader *reader);
 PROF_API const prof_site *prof_reader_site(const prof_reader *reader, uint32_t site);
 PROF_API const prof_thread *prof_reader_thread(const prof_reader *reader, uint32_t thread);
+
+/* The functions at an address: those inlined there, innermost first, and last the one that holds
+ * them. Returns how many, or 0 if they are not known. They last until the reader is closed. */
+PROF_API uint32_t prof_reader_symbols(const prof_reader *reader, prof_address address,
+                                      const prof_symbol **symbols);
 
 #ifdef __cplusplus
 }

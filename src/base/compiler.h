@@ -39,6 +39,7 @@
         __attribute__((format(PRINTF_STYLE, format_index, (format_index) + 1)))
 #    define VPRINTF_LIKE(format_index) __attribute__((format(PRINTF_STYLE, format_index, 0)))
 #    define LEADING_ZEROS(value) ((unsigned)__builtin_clzll(value))
+#    define RETURN_ADDRESS() __builtin_return_address(0)
 #    define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #    define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -26,6 +26,7 @@
 #define HIDDEN
 #define PRINTF_LIKE(format_index)
 #define VPRINTF_LIKE(format_index)
+#define RETURN_ADDRESS() NULL /* It has no stacks. */
 #define LIKELY(condition) (!!(condition))
 #define UNLIKELY(condition) (!!(condition))
 

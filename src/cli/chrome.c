@@ -1,4 +1,5 @@
 /* Chrome's trace event format: a JSON list of events, with times in microseconds. */
+#include "calls.h"
 #include "details.h"
 #include "export.h"
 #include "ranking.h"
@@ -90,6 +91,8 @@ static void end_with_args(struct chrome *chrome, const prof_event *event) {
         json_t *details = details_of(chrome->reader, event);
         if (event->cause != PROF_CAUSE_NONE)
             json_offer(details, "why", json_of_text(cause_phrase(event->cause)));
+        if (event->detail->stack_depth)
+            json_offer(details, "stack", stack_as_text(chrome->reader, event->detail));
         need(!json_object_update_missing(args, details));
         json_decref(details);
         write_member(chrome, "args", args);
@@ -374,14 +377,15 @@ static void write_rows(struct chrome *chrome) {
     free(order);
 }
 
-void export_chrome(prof_reader *reader, struct sink *sink, bool all_threads) {
+void export_chrome(struct input *input, struct sink *sink, const struct arguments *arguments) {
+    const prof_reader *reader = input->reader;
     struct chrome chrome = {.sink = sink,
                             .reader = reader,
                             .names = {.reader = reader, .as_json = true},
-                            .all_threads = all_threads};
+                            .all_threads = arguments->all_threads};
     const prof_capture *capture;
     sink_write(sink, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-    for (const prof_event *event; sink_is_open(sink) && (event = prof_reader_next(reader));)
+    for (const prof_event *event; sink_is_open(sink) && (event = input_next(input));)
         write_event(&chrome, event);
     write_rows(&chrome);
     finish_states(&chrome);

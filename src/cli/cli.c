@@ -1,6 +1,7 @@
-/* Error messages. */
+/* Error messages, and options that several commands have. */
 #include "cli.h"
 
+#include "../base/parse.h"
 #include "text.h"
 
 #include <stdarg.h>
@@ -36,4 +37,26 @@ enum exit_status misuse(const struct command *command, const char *format, ...) 
 void out_of_memory(void) {
     (void)fputs("prof: out of memory\n", stderr);
     exit(EXIT_UNUSABLE);
+}
+
+bool take_count(const char *text, size_t size, uint64_t *count) {
+    const struct text given = parse_trim((struct text){text, size});
+    char digits[32];
+    size_t used = 0;
+    for (size_t i = 0; i < given.size && used < sizeof digits; i++)
+        if (given.bytes[i] != ',' || !i || (given.size - i) % 4)
+            digits[used++] = given.bytes[i];
+    return used < sizeof digits && parse_count((struct text){digits, used}, count);
+}
+
+bool take_limit(const struct arguments *arguments, size_t *rows) {
+    uint64_t count = *rows;
+    if (arguments->limit && parse_is_one_of(text_of(arguments->limit), "all"))
+        count = SIZE_MAX;
+    else if (arguments->limit &&
+             (!take_count(arguments->limit, strlen(arguments->limit), &count) || !count))
+        return !misuse(arguments->command, "--limit takes a number of rows or all, not %s",
+                       arguments->limit);
+    *rows = (size_t)min_u64(count, SIZE_MAX);
+    return true;
 }

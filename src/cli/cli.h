@@ -8,35 +8,54 @@
 
 #include <stdio.h>
 
-enum exit_status { EXIT_DONE = 0, EXIT_USAGE = 2, EXIT_UNUSABLE = 3 };
+enum exit_status { EXIT_DONE = 0, EXIT_CHECK_FAILED = 1, EXIT_USAGE = 2, EXIT_UNUSABLE = 3 };
 
+/* The options that a command takes. */
 enum option_bit {
     OPTION_JSON = 1 << 0,
     OPTION_TREE = 1 << 1,
     OPTION_SORT = 1 << 2,
     OPTION_TO = 1 << 3,
     OPTION_OUTPUT = 1 << 4,
-    OPTION_ALL_THREADS = 1 << 5
+    OPTION_ALL_THREADS = 1 << 5,
+    OPTION_SYMBOLS = 1 << 6,
+    OPTION_WINDOW = 1 << 7, /* time, frames and marks */
+    OPTION_SELECT = 1 << 8, /* threads and categories */
+    OPTION_LIMIT = 1 << 9,
+    OPTION_BLOCK = 1 << 10,
+    OPTION_INLINED = 1 << 11,
+    OPTION_POOL = 1 << 12,
+    OPTIONS_OF_READING = OPTION_SYMBOLS | OPTION_WINDOW | OPTION_SELECT
 };
 
+typedef ARRAY(const char *) word_list;
+
+/* An option that is not given is false, NULL or empty. */
 struct arguments {
     const struct command *command;
     const char *file; /* "-" for standard input; or a black box or a process id */
-    bool json, tree, all_threads;
-    const char *sort, *to, *output; /* NULL if not given */
+    bool json, tree, all_threads, inlined;
+    const char *sort, *to, *output, *limit, *block, *pool;
+    const char *time, *frames, *after, *before, *series;
+    word_list threads, categories, symbols;
 };
 
 struct command {
     const char *name;
     const char *operand;
     const char *summary;
-    const char *help;
+    const char *help; /* without the options of reading */
     unsigned options;
     enum exit_status (*run)(const struct arguments *arguments);
 };
 
-extern const struct command info_command, stats_command, events_command, export_command,
-    recover_command, top_command;
+extern const struct command info_command, stats_command, events_command, samples_command,
+    memory_command, export_command, symbolize_command, recover_command, top_command;
+
+/* Digits, as people or prof itself write them: "3000" or "3,000". */
+bool take_count(const char *text, size_t size, uint64_t *count);
+/* Leaves `rows` as it is without --limit. False, having said why, if that is wrong. */
+bool take_limit(const struct arguments *arguments, size_t *rows);
 
 /* Prints "prof: " and a line on stderr. Whatever the arguments hold is shown as plain text. */
 PRINTF_LIKE(1) void complain(const char *format, ...);

@@ -17,8 +17,8 @@ static uint32_t color_of(const prof_reader *reader, const prof_event *event) {
 bool has_details(const prof_reader *reader, const prof_event *event) {
     const prof_detail *detail = event->detail;
     return event->kind > PROF_EVENT_STRAY_END || event->activity || detail->arg_count ||
-           detail->preempted_ns || detail->blocked_ns || detail->id || detail->fiber ||
-           detail->scope || *detail->text || color_of(reader, event) ||
+           detail->stack_depth || detail->preempted_ns || detail->blocked_ns || detail->id ||
+           detail->fiber || detail->scope || *detail->text || color_of(reader, event) ||
            (event->kind == PROF_EVENT_COUNTER && *prof_reader_site(reader, event->site)->unit);
 }
 
@@ -64,7 +64,26 @@ static void offer_switch(json_t *object, const prof_reader *reader, const prof_e
     offer_site(object, "other_process", reader, event->site);
 }
 
+static void offer_code(json_t *object, const prof_reader *reader, const prof_event *event) {
+    const prof_site *site = prof_reader_site(reader, event->site);
+    if (event->kind == PROF_EVENT_ALLOC)
+        json_offer(object, "size", json_of_count(event->value.as.u));
+    if (event->kind == PROF_EVENT_SAMPLE)
+        json_offer(object, "cpu_ns", json_of_count(event->duration_ns));
+    if (event->detail->is_in_kernel)
+        json_offer(object, "in_kernel", json_true());
+    if (event->detail->is_partial)
+        json_offer(object, "partial", json_true());
+    if (event->kind == PROF_EVENT_MODULE_LOAD || event->kind == PROF_EVENT_MODULE_UNLOAD) {
+        json_offer(object, "path", json_of_text(site->module));
+        json_offer(object, "build_id", json_of_text(site->build_id));
+        json_offer(object, "address", json_of_count(site->address));
+    }
+}
+
 static const char *id_key(const prof_event *event) {
+    if (event->kind == PROF_EVENT_ALLOC || event->kind == PROF_EVENT_FREE)
+        return "address";
     if (event->detail->is_lock || event->kind == PROF_EVENT_LOCK_ACQUIRE ||
         event->kind == PROF_EVENT_LOCK_RELEASE)
         return "lock";
@@ -84,7 +103,9 @@ json_t *details_of(const prof_reader *reader, const prof_event *event) {
         json_offer(object, "misuse", json_of_text(misuse_word(detail->misuse)));
     if (event->kind == PROF_EVENT_MESSAGE)
         json_offer(object, "level", json_of_text(level_word(detail->level)));
-    if (event->kind == PROF_EVENT_MESSAGE || *detail->text)
+    if (event->kind == PROF_EVENT_SAMPLE && event->thread == PROF_NONE)
+        json_offer(object, "thread", json_of_text(detail->text));
+    if (event->kind == PROF_EVENT_MESSAGE || (*detail->text && event->kind != PROF_EVENT_SAMPLE))
         json_offer(object, "text", json_of_text(detail->text));
     if (event->kind == PROF_EVENT_COUNTER && *prof_reader_site(reader, event->site)->unit)
         json_offer(object, "unit", json_of_text(prof_reader_site(reader, event->site)->unit));
@@ -94,6 +115,7 @@ json_t *details_of(const prof_reader *reader, const prof_event *event) {
         json_offer(object, "color", json_of_color(color_of(reader, event)));
     if (is_switch(event))
         offer_switch(object, reader, event);
+    offer_code(object, reader, event);
     offer_site(object, "queue", reader, detail->queue);
     offer_count(object, id_key(event), detail->id);
     offer_site(object, "block", reader, detail->block);

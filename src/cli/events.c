@@ -1,4 +1,5 @@
 /* prof events: one line an event. */
+#include "calls.h"
 #include "details.h"
 #include "input.h"
 #include "range.h"
@@ -49,8 +50,15 @@ static const char *const kind_words[] = {[PROF_EVENT_BEGIN] = "begin",
                                          [PROF_EVENT_MISUSE] = "misuse",
                                          [PROF_EVENT_SWITCH_OUT] = "switch_out",
                                          [PROF_EVENT_SWITCH_IN] = "switch_in",
-                                         [PROF_EVENT_SWITCHES_LOST] = "switches_lost"};
-_Static_assert(COUNT_OF(kind_words) == PROF_EVENT_SWITCHES_LOST + 1, "every kind has a word");
+                                         [PROF_EVENT_SWITCHES_LOST] = "switches_lost",
+                                         [PROF_EVENT_STACK] = "stack",
+                                         [PROF_EVENT_ALLOC] = "alloc",
+                                         [PROF_EVENT_FREE] = "free",
+                                         [PROF_EVENT_SAMPLE] = "sample",
+                                         [PROF_EVENT_SAMPLES_LOST] = "samples_lost",
+                                         [PROF_EVENT_MODULE_LOAD] = "module_load",
+                                         [PROF_EVENT_MODULE_UNLOAD] = "module_unload"};
+_Static_assert(COUNT_OF(kind_words) == PROF_EVENT_MODULE_UNLOAD + 1, "every kind has a word");
 
 static void forget_name(struct thread_name *name) {
     free(name->given);
@@ -109,22 +117,25 @@ static void print_json_extras(const prof_reader *reader, const prof_event *event
                                              : json_of_number(event->detail->args->value));
     else if (event->detail->arg_count)
         json_offer(members, "args", json_of_args(reader, event->detail));
+    if (event->detail->stack_depth)
+        json_offer(members, "stack", stack_as_json(reader, event->detail));
     print_members(members, true);
 }
 
 static void print_json_line(struct listing *listing, const prof_event *event) {
-    static const char *const value_keys[COUNT_OF(kind_words)] = {[PROF_EVENT_COUNTER] = "value",
-                                                                 [PROF_EVENT_FRAME] = "frame",
-                                                                 [PROF_EVENT_LOSS] = "count",
-                                                                 [PROF_EVENT_SWITCHES_LOST] =
-                                                                     "count"};
+    static const char *const value_keys[COUNT_OF(kind_words)] = {
+        [PROF_EVENT_COUNTER] = "value",
+        [PROF_EVENT_FRAME] = "frame",
+        [PROF_EVENT_LOSS] = "count",
+        [PROF_EVENT_SAMPLES_LOST] = "count",
+        [PROF_EVENT_SWITCHES_LOST] = "count"};
     printf("{\"time_ns\": %" PRIu64 ", \"kind\": \"%s\"", event->time_ns, kind_words[event->kind]);
     if (event->thread != PROF_NONE)
         printf(", \"thread\": %s, \"tid\": %" PRIu32 ", \"depth\": %" PRIu32,
                name_of_thread(listing, event->thread)->ready,
                (uint32_t)prof_reader_thread(listing->sites.reader, event->thread)->tid,
                event->depth);
-    else if (is_switch(event))
+    else if (event->detail->tid)
         printf(", \"tid\": %" PRIu32, event->detail->tid);
     if (event->site != PROF_NONE && !is_switch(event)) {
         const char *category = prof_reader_site(listing->sites.reader, event->site)->category;
@@ -154,7 +165,7 @@ static void print_details(struct listing *listing, const prof_event *event) {
     if (event->kind == PROF_EVENT_COUNTER)
         printf(" = %s", number_text(event->value).text);
     if (event->kind == PROF_EVENT_FRAME || event->kind == PROF_EVENT_LOSS ||
-        event->kind == PROF_EVENT_SWITCHES_LOST)
+        event->kind == PROF_EVENT_SWITCHES_LOST || event->kind == PROF_EVENT_SAMPLES_LOST)
         printf(" %s", number_text(event->value).text);
     if (has_duration(event))
         printf("  %s%s", event->kind == PROF_EVENT_FRAME || is_switch(event) ? "after " : "",
@@ -171,6 +182,9 @@ static void print_details(struct listing *listing, const prof_event *event) {
         print_members(json_of_args(listing->sites.reader, event->detail), false);
     if (has_details(listing->sites.reader, event))
         print_members(details_of(listing->sites.reader, event), false);
+    if (event->detail->stack_depth)
+        print_members(
+            json_pack("{so}", "stack", stack_as_text(listing->sites.reader, event->detail)), false);
 }
 
 static void print_line(struct listing *listing, const prof_event *event) {
@@ -190,22 +204,23 @@ static void print_line(struct listing *listing, const prof_event *event) {
 static enum exit_status run_events(const struct arguments *arguments) {
     struct listing listing = {0};
     struct input input;
-    bool read;
-    if (!input_open(&input, arguments->file, (prof_read_options){.size = sizeof(prof_read_options)},
-                    true))
-        return EXIT_UNUSABLE;
+    enum exit_status status;
+    status =
+        input_open(&input, arguments, arguments->file, READ_BEGINS | READ_BY_TIME | READ_PRINTING);
+    if (status != EXIT_DONE)
+        return status;
     listing.sites = (struct site_names){.reader = input.reader, .as_json = arguments->json};
-    for (const prof_event *event; !ferror(stdout) && (event = prof_reader_next(input.reader));)
+    for (const prof_event *event; !ferror(stdout) && (event = input_next(&input));)
         (arguments->json ? print_json_line : print_line)(&listing, event);
-    read = input_finish(&input);
-    if (read)
+    status = input_finish(&input);
+    if (status == EXIT_DONE)
         input_warn(&input);
     for (size_t i = 0; i < listing.threads.count; i++)
         forget_name(&listing.threads.items[i]);
     free(listing.threads.items);
     site_names_free(&listing.sites);
     input_close(&input);
-    return read ? EXIT_DONE : EXIT_UNUSABLE;
+    return status;
 }
 
 const struct command events_command = {
@@ -220,5 +235,5 @@ const struct command events_command = {
     "Examples:\n"
     "  prof events game.prof | less\n"
     "  prof events game.prof --json | jq 'select(.kind == \"mark\")'\n",
-    OPTION_JSON,
+    OPTION_JSON | OPTIONS_OF_READING,
     run_events};

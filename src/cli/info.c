@@ -6,6 +6,7 @@
 #include "loose_ends.h"
 #include "ranking.h"
 #include "sheet.h"
+#include "sources.h"
 #include "stacks.h"
 #include "table.h"
 #include "text.h"
@@ -24,7 +25,8 @@ struct fault {
 
 struct findings {
     uint64_t lost[PROF_CAUSE_UNKNOWN + 1];
-    uint64_t pauses, switches;
+    uint64_t pauses, switches, samples;
+    struct span window; /* of the filters; all zero without */
     struct stacks stacks;
     struct loose_ends loose_ends;
     ARRAY(struct fault) faults;
@@ -66,8 +68,9 @@ static int compare_faults(const void *left, const void *right) {
     return (int)a->cause - (int)b->cause;
 }
 
-static void read_findings(struct findings *findings, prof_reader *reader) {
-    for (const prof_event *event; (event = prof_reader_next(reader));) {
+static void read_findings(struct findings *findings, struct input *input) {
+    for (const prof_event *event; (event = input_next(input));) {
+        findings->samples += event->kind == PROF_EVENT_SAMPLE;
         if (event->kind == PROF_EVENT_LOSS)
             findings->lost[event->cause] += event->value.as.u;
         else if (event->kind == PROF_EVENT_SWITCH_OUT)
@@ -82,6 +85,8 @@ static void read_findings(struct findings *findings, prof_reader *reader) {
         if (event->cause == PROF_CAUSE_OPEN || event->kind == PROF_EVENT_MISUSE)
             loose_ends_add(&findings->loose_ends, event);
     }
+    if (input->filter)
+        findings->window = input_window(input);
     if (findings->faults.count)
         qsort(findings->faults.items, findings->faults.count, sizeof(struct fault), compare_faults);
 }
@@ -126,59 +131,42 @@ static json_t *trigger_json(const prof_capture *capture) {
                      json_of_count(capture->trigger_frame));
 }
 
-static const char *switches_word(prof_status status) {
-    switch (status) {
-    case PROF_OK:
-        return "recorded";
-    case PROF_ERR_OFF:
-        return "off";
-    case PROF_ERR_DENIED:
-        return "denied";
-    case PROF_ERR_IN_USE:
-        return "in_use";
-    case PROF_ERR_UNSUPPORTED:
-        return "unsupported";
-    default:
-        return "failed";
-    }
-}
-
-static json_t *switches_json(const prof_capture *capture, const struct findings *findings) {
-    return json_pack("{ss so so so}", "status", switches_word(capture->switches), "advice",
-                     json_of_text(capture->switch_advice), "count",
-                     json_of_count(findings->switches), "lost",
-                     json_of_count(capture->switches_lost));
-}
-
 static void print_json(const prof_reader *reader, struct findings *findings) {
     const prof_capture *capture = prof_reader_capture(reader);
     const struct {
         const char *key;
         json_t *value;
-    } members[] = {{"status", json_of_text(state_words[capture->state])},
-                   {"format_version", json_of_count(capture->format_version)},
-                   {"duration_ns", json_of_count(capture->end_ns - capture->start_ns)},
-                   {"events", json_of_count(capture->events)},
-                   {"lost", json_of_count(capture->lost)},
-                   {"start_ns", json_of_count(capture->start_ns)},
-                   {"earlier_events", json_of_count(capture->earlier_events)},
-                   {"pauses", json_of_count(findings->pauses)},
-                   {"is_paused", json_boolean(capture->is_paused)},
-                   {"damaged_parts", json_of_count(capture->damaged_parts)},
-                   {"unknown_parts", json_of_count(capture->unknown)},
-                   {"bytes", json_of_count(capture->bytes_read)},
-                   {"is_dump", json_boolean(capture->is_dump)},
-                   {"trigger", trigger_json(capture)},
-                   {"program", json_of_text(capture->program)},
-                   {"pid", json_of_count(capture->pid)},
-                   {"host", json_of_text(capture->host)},
-                   {"wall_ns", json_of_count(capture->wall_ns)},
-                   {"clock", json_of_text(capture->clock)},
-                   {"recorder", json_of_text(capture->recorder)},
-                   {"switches", switches_json(capture, findings)},
-                   {"misuses", json_of_count(capture->misuses)},
-                   {"metadata", json_of_pairs(capture->metadata, capture->metadata_count)},
-                   {"settings", json_of_pairs(capture->settings, capture->setting_count)}};
+    } members[] = {
+        {"status", json_of_text(state_words[capture->state])},
+        {"format_version", json_of_count(capture->format_version)},
+        {"duration_ns", json_of_count(capture->end_ns - capture->start_ns)},
+        {"events", json_of_count(capture->events)},
+        {"lost", json_of_count(capture->lost)},
+        {"start_ns", json_of_count(capture->start_ns)},
+        {"earlier_events", json_of_count(capture->earlier_events)},
+        {"pauses", json_of_count(findings->pauses)},
+        {"is_paused", json_boolean(capture->is_paused)},
+        {"damaged_parts", json_of_count(capture->damaged_parts)},
+        {"unknown_parts", json_of_count(capture->unknown)},
+        {"bytes", json_of_count(capture->bytes_read)},
+        {"is_dump", json_boolean(capture->is_dump)},
+        {"trigger", trigger_json(capture)},
+        {"program", json_of_text(capture->program)},
+        {"pid", json_of_count(capture->pid)},
+        {"host", json_of_text(capture->host)},
+        {"wall_ns", json_of_count(capture->wall_ns)},
+        {"clock", json_of_text(capture->clock)},
+        {"recorder", json_of_text(capture->recorder)},
+        {"switches", switches_json(capture, findings->switches)},
+        {"sampling", sampling_json(capture, findings->samples)},
+        {"window", findings->window.last
+                       ? json_pack("{so so}", "start_ns", json_of_count(findings->window.first),
+                                   "duration_ns",
+                                   json_of_count(findings->window.last - findings->window.first))
+                       : json_null()},
+        {"misuses", json_of_count(capture->misuses)},
+        {"metadata", json_of_pairs(capture->metadata, capture->metadata_count)},
+        {"settings", json_of_pairs(capture->settings, capture->setting_count)}};
     struct document document = {0};
     for (size_t i = 0; i < COUNT_OF(members); i++)
         document_member(&document, members[i].key, members[i].value);
@@ -202,6 +190,7 @@ static void print_json(const prof_reader *reader, struct findings *findings) {
     print_faults_json(&document, reader, findings, false);
     print_faults_json(&document, reader, findings, true);
     loose_ends_print(&findings->loose_ends, reader, &document);
+    print_modules(reader, &document);
     document_end(&document);
 }
 
@@ -266,18 +255,6 @@ static void print_trigger(const prof_capture *capture) {
     free(cause);
 }
 
-static void print_switches(const prof_capture *capture, const struct findings *findings) {
-    char *advice = text_for_terminal(capture->switch_advice);
-    if (capture->switches == PROF_OK)
-        printf("Switches  %s", human_count(findings->switches).text);
-    else
-        printf("Switches  not recorded (%s)", switches_word(capture->switches));
-    if (capture->switches_lost)
-        printf("; %s records were lost", human_count(capture->switches_lost).text);
-    printf("%s%s\n", *advice ? ": " : "", advice);
-    free(advice);
-}
-
 static void print_summary(const prof_capture *capture, const struct findings *findings) {
     printf("Status    %s", state_words[capture->state]);
     if (capture->state == PROF_CAPTURE_TRUNCATED)
@@ -301,8 +278,12 @@ static void print_summary(const prof_capture *capture, const struct findings *fi
                human_time(capture->start_ns).text, human_count(capture->earlier_events).text);
     printf("\nEvents    %s\n", human_count(capture->events).text);
     printf("Lost      %s\n", human_count(capture->lost).text);
-    if (capture->switches != PROF_ERR_OFF)
-        print_switches(capture, findings);
+    if (findings->window.last)
+        printf("Window    %s from %s on; the lines above, and the threads' events, are of the "
+               "whole capture\n",
+               human_time(findings->window.last - findings->window.first).text,
+               human_time(findings->window.first).text);
+    print_sources(capture, findings->switches, findings->samples);
     if (capture->misuses)
         printf("Misuse    %s\n", human_count(capture->misuses).text);
     if (findings->pauses || capture->is_paused)
@@ -380,19 +361,21 @@ static void print_faults(const prof_reader *reader, const struct findings *findi
 static enum exit_status run_info(const struct arguments *arguments) {
     struct findings findings = {0};
     struct input input;
-    bool read;
-    if (!input_open(&input, arguments->file, by_thread(false), false))
-        return EXIT_UNUSABLE;
-    read_findings(&findings, input.reader);
-    read = input_finish(&input);
-    if (read && arguments->json) {
+    enum exit_status status;
+    status = input_open(&input, arguments, arguments->file, 0);
+    if (status != EXIT_DONE)
+        return status;
+    read_findings(&findings, &input);
+    status = input_finish(&input);
+    if (status == EXIT_DONE && arguments->json) {
         print_json(input.reader, &findings);
-    } else if (read) {
+    } else if (status == EXIT_DONE) {
         print_summary(prof_reader_capture(input.reader), &findings);
         print_metadata(prof_reader_capture(input.reader));
         print_threads(input.reader);
         stacks_print(&findings.stacks, input.reader, "Open at the end", MOST_OPEN_SHOWN);
         loose_ends_print(&findings.loose_ends, input.reader, NULL);
+        print_modules(input.reader, NULL);
         print_losses(&findings);
         print_faults(input.reader, &findings);
     }
@@ -401,7 +384,7 @@ static enum exit_status run_info(const struct arguments *arguments) {
     free(findings.faults.items);
     free(findings.fault_by_key.slots);
     input_close(&input);
-    return read ? EXIT_DONE : EXIT_UNUSABLE;
+    return status;
 }
 
 const struct command info_command = {
@@ -418,5 +401,5 @@ const struct command info_command = {
     "Examples:\n"
     "  prof info game.prof\n"
     "  prof info game.prof --json | jq .lost\n",
-    OPTION_JSON,
+    OPTION_JSON | OPTIONS_OF_READING,
     run_info};

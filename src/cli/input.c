@@ -35,34 +35,52 @@ static ptrdiff_t read_some(void *user, void *buffer, size_t size) {
     return got;
 }
 
-bool input_open(struct input *input, const char *path, prof_read_options options,
-                bool prints_as_it_reads) {
-    const bool is_stdin = strcmp(path, "-") == 0;
-    const bool wants_progress =
-        os_is_terminal(stderr) && !(prints_as_it_reads && os_is_terminal(stdout));
-    *input = (struct input){.name = is_stdin ? "standard input" : path,
-                            .file = is_stdin ? stdin : os_open_to_read(path),
-                            .next_progress_ns =
-                                wants_progress ? os_monotonic_ns() + PROGRESS_DELAY : UINT64_MAX};
+static enum exit_status open_reader(struct input *input, const char *path, unsigned reading) {
+    const prof_read_options options = {
+        sizeof options,
+        reading & READ_BY_TIME || input->filter ? PROF_READ_BY_TIME : PROF_READ_BY_THREAD,
+        !(reading & READ_BEGINS) && !input->filter, resolver_find, input->resolver};
+    input->file = strcmp(path, "-") == 0 ? stdin : os_open_to_read(path);
     if (!input->file) {
         complain("%s: cannot open: %s", path, strerror(errno));
-        return false;
+        return EXIT_UNUSABLE;
     }
     input->size = os_file_size(input->file);
-    if (prof_reader_open_callback(&input->reader, read_some, input, &options) == PROF_OK)
-        return true;
-    input_finish(input);
-    input_close(input);
-    return false;
+    return prof_reader_open_callback(&input->reader, read_some, input, &options) == PROF_OK
+               ? EXIT_DONE
+               : input_finish(input);
 }
 
-bool input_finish(struct input *input) {
+enum exit_status input_open(struct input *input, const struct arguments *arguments,
+                            const char *path, unsigned reading) {
+    const bool wants_progress =
+        os_is_terminal(stderr) && !(reading & READ_PRINTING && os_is_terminal(stdout));
+    enum exit_status status = EXIT_USAGE;
+    *input = (struct input){.name = strcmp(path, "-") == 0 ? "standard input" : path,
+                            .next_progress_ns =
+                                wants_progress ? os_monotonic_ns() + PROGRESS_DELAY : UINT64_MAX};
+    for (size_t i = 0; i < arguments->symbols.count; i++)
+        if (!os_is_folder(arguments->symbols.items[i]))
+            return misuse(arguments->command, "--symbols takes a folder, and %s is none",
+                          arguments->symbols.items[i]);
+    input->resolver = resolver_create(&arguments->symbols);
+    if (filter_create(&input->filter, arguments, !(reading & READ_BEGINS)))
+        status = open_reader(input, path, reading);
+    if (status != EXIT_DONE)
+        input_close(input);
+    return status;
+}
+
+enum exit_status input_finish(struct input *input) {
     if (input->progress_shown)
         (void)fputs(ERASE_LINE, stderr);
-    if (prof_reader_status(input->reader) == PROF_OK)
-        return true;
-    complain("%s: %s", input->name, prof_reader_error(input->reader));
-    return false;
+    if (prof_reader_status(input->reader) != PROF_OK) {
+        complain("%s: %s", input->name, prof_reader_error(input->reader));
+        return EXIT_UNUSABLE;
+    }
+    return !input->filter || filter_has_matched(input->filter, input->reader, input->name)
+               ? EXIT_DONE
+               : EXIT_USAGE;
 }
 
 void input_warn(const struct input *input) {
@@ -80,6 +98,9 @@ void input_warn(const struct input *input) {
         complain("%s: %s records of context switches were lost, so some time is counted as running "
                  "that was not",
                  input->name, human_count(capture->switches_lost).text);
+    if (capture->samples_lost)
+        complain("%s: %s samples were lost; a lower PROF_SAMPLE loses fewer", input->name,
+                 human_count(capture->samples_lost).text);
     if (capture->lost)
         complain("%s: %s event%s lost; prof info says why", input->name,
                  human_count(capture->lost).text, capture->lost == 1 ? " was" : "s were");
@@ -87,5 +108,8 @@ void input_warn(const struct input *input) {
 
 void input_close(struct input *input) {
     prof_reader_close(input->reader);
-    (void)fclose(input->file);
+    filter_destroy(input->filter);
+    resolver_destroy(input->resolver);
+    if (input->file)
+        (void)fclose(input->file);
 }

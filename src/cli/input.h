@@ -1,16 +1,23 @@
-/* The capture that a command reads, with progress on a terminal. */
+/* The capture that a command reads: filtered, with its code named, and with progress on a terminal.
+ */
 #ifndef PROF_CLI_INPUT_H
 #define PROF_CLI_INPUT_H
 
-#include "cli.h"
+#include "filter.h"
+#include "resolver.h"
 
-/* The faster way to read, for commands that need no order across threads. */
-static inline prof_read_options by_thread(bool with_begins) {
-    return (prof_read_options){sizeof(prof_read_options), PROF_READ_BY_THREAD, !with_begins};
-}
+enum reading {
+    READ_BEGINS = 1, /* without this, a block comes only as its end */
+    READ_BY_TIME =
+        2, /* without this it may be faster, and blocks are in order only within their threads */
+    READ_PRINTING =
+        4 /* the command prints as it reads, so a terminal that has that gets no progress */
+};
 
 struct input {
     prof_reader *reader;
+    struct filter *filter; /* may be NULL */
+    struct resolver *resolver;
     const char *name;
     FILE *file;
     uint64_t size; /* 0 if it is not known */
@@ -19,12 +26,21 @@ struct input {
     bool progress_shown;
 };
 
-/* `prints_as_it_reads` keeps progress off a terminal that has the output too. On failure, says why
- * and leaves nothing to close. `input` stays in place until it is closed. */
-bool input_open(struct input *input, const char *path, prof_read_options options,
-                bool prints_as_it_reads);
-/* Call after the last event. False, having said why, if reading failed. */
-bool input_finish(struct input *input);
+/* On failure, says why and leaves nothing to close. `input` stays in place until it is closed. */
+enum exit_status input_open(struct input *input, const struct arguments *arguments,
+                            const char *path, unsigned reading);
+
+static inline const prof_event *input_next(struct input *input) {
+    return UNLIKELY(input->filter) ? filter_next(input->filter, input->reader)
+                                   : prof_reader_next(input->reader);
+}
+
+static inline struct span input_window(const struct input *input) {
+    return filter_window(input->filter, input->reader);
+}
+
+/* Call after the last event. Says why, if reading failed or a filter matched nothing. */
+enum exit_status input_finish(struct input *input);
 /* Warns if the capture is cut, damaged or has lost events. */
 void input_warn(const struct input *input);
 void input_close(struct input *input);

@@ -6,23 +6,64 @@
 #include <errno.h>
 #include <getopt.h>
 
-static const struct command *const commands[] = {&info_command,   &stats_command,   &events_command,
-                                                 &export_command, &recover_command, &top_command};
+static const struct command *const commands[] = {
+    &info_command,   &stats_command,     &events_command,  &samples_command, &memory_command,
+    &export_command, &symbolize_command, &recover_command, &top_command};
 
-enum { OPTION_HELP = 1 << 16 };
+enum option_form { FORM_FLAG, FORM_VALUE, FORM_LIST };
+
+#define OPTION(name, bit, form, member) \
+    { name, bit, form, offsetof(struct arguments, member) }
+static const struct known_option {
+    const char *name;
+    unsigned bit;
+    enum option_form form;
+    size_t offset;
+} known_options[] = {OPTION("output", OPTION_OUTPUT, FORM_VALUE, output), /* first, for -o */
+                     OPTION("json", OPTION_JSON, FORM_FLAG, json),
+                     OPTION("tree", OPTION_TREE, FORM_FLAG, tree),
+                     OPTION("sort", OPTION_SORT, FORM_VALUE, sort),
+                     OPTION("to", OPTION_TO, FORM_VALUE, to),
+                     OPTION("all-threads", OPTION_ALL_THREADS, FORM_FLAG, all_threads),
+                     OPTION("symbols", OPTION_SYMBOLS, FORM_LIST, symbols),
+                     OPTION("time", OPTION_WINDOW, FORM_VALUE, time),
+                     OPTION("frames", OPTION_WINDOW, FORM_VALUE, frames),
+                     OPTION("after", OPTION_WINDOW, FORM_VALUE, after),
+                     OPTION("before", OPTION_WINDOW, FORM_VALUE, before),
+                     OPTION("series", OPTION_WINDOW, FORM_VALUE, series),
+                     OPTION("thread", OPTION_SELECT, FORM_LIST, threads),
+                     OPTION("category", OPTION_SELECT, FORM_LIST, categories),
+                     OPTION("limit", OPTION_LIMIT, FORM_VALUE, limit),
+                     OPTION("block", OPTION_BLOCK, FORM_VALUE, block),
+                     OPTION("inlined", OPTION_INLINED, FORM_FLAG, inlined),
+                     OPTION("pool", OPTION_POOL, FORM_VALUE, pool)};
 
 /* getopt's own return values are characters, so ours begin above them. */
-#define VALUE_OF(bit) ((bit) << 8)
+#define FIRST_OPTION 256
 
-static const struct option options[] = {
-    {"json", no_argument, NULL, VALUE_OF(OPTION_JSON)},
-    {"tree", no_argument, NULL, VALUE_OF(OPTION_TREE)},
-    {"sort", required_argument, NULL, VALUE_OF(OPTION_SORT)},
-    {"to", required_argument, NULL, VALUE_OF(OPTION_TO)},
-    {"output", required_argument, NULL, VALUE_OF(OPTION_OUTPUT)},
-    {"all-threads", no_argument, NULL, VALUE_OF(OPTION_ALL_THREADS)},
-    {"help", no_argument, NULL, VALUE_OF(OPTION_HELP)},
-    {NULL, 0, NULL, 0}};
+static void print_help(const struct command *command) {
+    (void)fputs(command->help, stdout);
+    if (command->options & OPTION_WINDOW)
+        (void)fputs(
+            "\nFilters:\n"
+            "  --time FROM..TO    since the recording began, such as 2s..2.5s, 90s.. or ..1min\n"
+            "  --frames FROM..TO  by their numbers, such as 100..199 or 3000\n"
+            "  --series NAME      the series of PROF_FRAME_OF whose frames are meant\n"
+            "  --after MARK       from the first mark of this name\n"
+            "  --before MARK      up to the next mark of this name\n",
+            stdout);
+    if (command->options & OPTION_SELECT)
+        (void)fputs(
+            "  --thread NAME      a thread's name, group or id; NAME* is any that begins so\n"
+            "  --category NAME    a category. Both may be repeated.\n",
+            stdout);
+    if (command->options & OPTION_SYMBOLS)
+        (void)fputs(
+            "\nSymbols:\n"
+            "  --symbols DIR      also look here and below for programs, libraries and their\n"
+            "                     debug files. It may be repeated.\n",
+            stdout);
+}
 
 static void print_overview(FILE *out) {
     (void)fputs("Usage: prof COMMAND FILE [OPTIONS]\n\n"
@@ -30,7 +71,7 @@ static void print_overview(FILE *out) {
                 "Commands:\n",
                 out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        (void)fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        (void)fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\nExamples:\n"
                 "  prof stats game.prof\n"
                 "  prof stats game.prof --tree\n"
@@ -41,53 +82,68 @@ static void print_overview(FILE *out) {
                 out);
 }
 
-static const char *name_of_option(int value) {
-    const struct option *option = options;
-    while (option->name && option->val != value)
-        option++;
-    return option->name;
-}
-
 static enum exit_status refuse_option(const struct command *command, int result, const char *word) {
     if (result == ':')
         return misuse(command, "%s needs a value", word);
     if (result != '?')
-        return misuse(command, "%s has no option --%s", command->name, name_of_option(result));
-    if (optopt >= VALUE_OF(1))
-        return misuse(command, "--%s takes no value", name_of_option(optopt));
+        return misuse(command, "%s has no option --%s", command->name,
+                      known_options[result - FIRST_OPTION].name);
+    if (optopt >= FIRST_OPTION)
+        return misuse(command, "--%s takes no value", known_options[optopt - FIRST_OPTION].name);
     if (optopt)
         return misuse(command, "unknown option -%c", optopt);
     return misuse(command, "unknown option %s", word);
 }
 
-static enum exit_status run_command(const struct command *command, int count, char **words) {
-    struct arguments arguments = {.command = command};
+static void *member_for(struct arguments *arguments, const struct known_option *option) {
+    return (char *)arguments + option->offset;
+}
+
+static void keep_option(struct arguments *arguments, const struct known_option *option) {
+    void *member = member_for(arguments, option);
+    if (option->form == FORM_FLAG)
+        *(bool *)member = true;
+    else if (option->form == FORM_VALUE)
+        *(const char **)member = optarg;
+    else
+        need(ARRAY_PUSH(*(word_list *)member, optarg));
+}
+
+static enum exit_status parse_and_run(struct arguments *arguments, int count, char **words) {
+    const struct command *command = arguments->command;
+    struct option options[COUNT_OF(known_options) + 2] = {{"help", no_argument, NULL, 'h'}};
+    for (size_t i = 0; i < COUNT_OF(known_options); i++)
+        options[i + 1] =
+            (struct option){known_options[i].name,
+                            known_options[i].form == FORM_FLAG ? no_argument : required_argument,
+                            NULL, FIRST_OPTION + (int)i};
     for (int result; (result = getopt_long(count, words, ":ho:", options, NULL)) != -1;) {
-        if (result == 'h' || result == VALUE_OF(OPTION_HELP)) {
-            (void)fputs(command->help, stdout);
+        if (result == 'h') {
+            print_help(command);
             return EXIT_DONE;
         }
         if (result == 'o')
-            result = VALUE_OF(OPTION_OUTPUT);
-        if (!((unsigned)result & VALUE_OF(command->options)))
+            result = FIRST_OPTION;
+        if (result < FIRST_OPTION || !(known_options[result - FIRST_OPTION].bit & command->options))
             return refuse_option(command, result, words[optind - 1]);
-        arguments.json |= result == VALUE_OF(OPTION_JSON);
-        arguments.tree |= result == VALUE_OF(OPTION_TREE);
-        arguments.all_threads |= result == VALUE_OF(OPTION_ALL_THREADS);
-        if (result == VALUE_OF(OPTION_SORT))
-            arguments.sort = optarg;
-        if (result == VALUE_OF(OPTION_TO))
-            arguments.to = optarg;
-        if (result == VALUE_OF(OPTION_OUTPUT))
-            arguments.output = optarg;
+        keep_option(arguments, &known_options[result - FIRST_OPTION]);
     }
     if (optind == count)
         return misuse(command, "%s needs %s", command->name, command->operand);
     if (optind + 1 < count)
         return misuse(command, "%s reads one file, but there is also %s", command->name,
                       words[optind + 1]);
-    arguments.file = words[optind];
-    return command->run(&arguments);
+    arguments->file = words[optind];
+    return command->run(arguments);
+}
+
+static enum exit_status run_command(const struct command *command, int count, char **words) {
+    struct arguments arguments = {.command = command};
+    const enum exit_status status = parse_and_run(&arguments, count, words);
+    for (size_t i = 0; i < COUNT_OF(known_options); i++)
+        if (known_options[i].form == FORM_LIST)
+            free(((word_list *)member_for(&arguments, &known_options[i]))->items);
+    return status;
 }
 
 static bool is_either(const char *word, const char *one, const char *other) {
@@ -111,11 +167,10 @@ static enum exit_status run(int count, char **words) {
             continue;
         if (!wants_help)
             return run_command(commands[i], count - 1, words + 1);
-        (void)fputs(commands[i]->help, stdout);
+        print_help(commands[i]);
         return EXIT_DONE;
     }
-    return misuse(
-        NULL, "%s is not a command: begin with info, stats, events, export, recover or top", name);
+    return misuse(NULL, "%s is not a command: begin with one, such as info or stats", name);
 }
 
 int main(int count, char **words) {

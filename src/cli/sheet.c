@@ -30,6 +30,8 @@ static void add_json_row(struct document *document, const struct cell *cells, si
 static struct brief brief_of(const struct cell *cell) {
     if (cell->type == CELL_COUNT)
         return human_count(cell->number.as.u);
+    if (cell->type == CELL_SIZE)
+        return human_size(cell->number.as.u);
     return cell->type == CELL_TIME ? human_time(cell->number.as.u) : short_number(cell->number);
 }
 

@@ -5,7 +5,7 @@
 #include "json.h"
 #include "table.h"
 
-enum cell_type { CELL_TEXT, CELL_FIGURE, CELL_COUNT, CELL_ID, CELL_TIME, CELL_NUMBER };
+enum cell_type { CELL_TEXT, CELL_FIGURE, CELL_COUNT, CELL_ID, CELL_TIME, CELL_SIZE, CELL_NUMBER };
 
 struct cell {
     const char *key;     /* NULL for a cell that is only in the table */
@@ -26,6 +26,7 @@ struct cell {
 /* clang-format on */
 #define COUNT_CELL(key, heading, value) UNSIGNED_CELL(key, heading, CELL_COUNT, value)
 #define ID_CELL(key, heading, value) UNSIGNED_CELL(key, heading, CELL_ID, value)
+#define SIZE_CELL(key, heading, value) UNSIGNED_CELL(key, heading, CELL_SIZE, value)
 #define TIME_CELL(key, heading, value) UNSIGNED_CELL(key, heading, CELL_TIME, value)
 
 struct sheet {

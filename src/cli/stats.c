@@ -60,8 +60,12 @@ static void print_json(struct tally *tally, enum sort_key key, bool tree) {
     free(ranked);
 }
 
-static void print_tables(const prof_capture *capture, struct tally *tally, enum sort_key key,
+static void print_tables(const struct input *input, struct tally *tally, enum sort_key key,
                          bool tree) {
+    const prof_capture *capture = prof_reader_capture(input->reader);
+    if (input->filter)
+        printf("Filtered: %s, out of ",
+               human_time(input_window(input).last - input_window(input).first).text);
     printf("%s, %s thread%s, %s event%s\n", human_time(capture->end_ns - capture->start_ns).text,
            human_count(capture->thread_count).text, capture->thread_count == 1 ? "" : "s",
            human_count(capture->events).text, capture->events == 1 ? "" : "s");
@@ -75,25 +79,26 @@ static enum exit_status run_stats(const struct arguments *arguments) {
     enum sort_key key = arguments->tree ? SORT_TOTAL : SORT_SELF;
     struct tally tally = {0};
     struct input input;
-    bool read;
+    enum exit_status status;
     if (!take_sort_key(arguments, &key))
         return EXIT_USAGE;
-    if (!input_open(&input, arguments->file, by_thread(arguments->tree), false))
-        return EXIT_UNUSABLE;
-    tally_read(&tally, input.reader, arguments->tree);
-    read = input_finish(&input);
-    if (read && arguments->json)
+    status = input_open(&input, arguments, arguments->file, arguments->tree ? READ_BEGINS : 0);
+    if (status != EXIT_DONE)
+        return status;
+    tally_read(&tally, &input, arguments->tree);
+    status = input_finish(&input);
+    if (status == EXIT_DONE && arguments->json)
         print_json(&tally, key, arguments->tree);
-    else if (read)
-        print_tables(prof_reader_capture(input.reader), &tally, key, arguments->tree);
-    if (read)
+    else if (status == EXIT_DONE)
+        print_tables(&input, &tally, key, arguments->tree);
+    if (status == EXIT_DONE)
         input_warn(&input);
-    if (read && tally.groups.left_out)
+    if (status == EXIT_DONE && tally.groups.left_out)
         complain("%s: too many names: the tables after the marks leave out %s events", input.name,
                  human_count(tally.groups.left_out).text);
     tally_free(&tally);
     input_close(&input);
-    return read ? EXIT_DONE : EXIT_UNUSABLE;
+    return status;
 }
 
 const struct command stats_command = {
@@ -117,5 +122,5 @@ const struct command stats_command = {
     "  prof stats game.prof --tree\n"
     "  prof stats game.prof --sort max | head -20\n"
     "  prof stats game.prof --json | jq .frames.p99_ns\n",
-    OPTION_JSON | OPTION_TREE | OPTION_SORT,
+    OPTION_JSON | OPTION_TREE | OPTION_SORT | OPTIONS_OF_READING,
     run_stats};

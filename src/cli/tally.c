@@ -143,9 +143,10 @@ static void add_other(struct tally *tally, const prof_reader *reader, const prof
     tally->has_fibers |= event->kind == PROF_EVENT_FIBER_SWITCH;
 }
 
-void tally_read(struct tally *tally, prof_reader *reader, bool with_paths) {
+void tally_read(struct tally *tally, struct input *input, bool with_paths) {
+    const prof_reader *reader = input->reader;
     tally->capture = prof_reader_capture(reader);
-    for (const prof_event *event; (event = prof_reader_next(reader));) {
+    for (const prof_event *event; (event = input_next(input));) {
         if (event->kind == PROF_EVENT_END) {
             if (UNLIKELY(event->time_ns < tally->since_ns))
                 continue;

@@ -4,6 +4,7 @@
 #define PROF_CLI_TALLY_H
 
 #include "groups.h"
+#include "input.h"
 #include "stacks.h"
 
 struct block_tally {
@@ -68,7 +69,7 @@ static inline uint64_t tally_running_ns(const struct block_tally *block) {
 }
 
 /* Reads to the end. The reader gives begins if and only if paths are wanted. */
-void tally_read(struct tally *tally, prof_reader *reader, bool with_paths);
+void tally_read(struct tally *tally, struct input *input, bool with_paths);
 void tally_free(struct tally *tally);
 
 #endif

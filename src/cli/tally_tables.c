@@ -41,9 +41,7 @@ static void add_block_row(struct sheet *sheet, const struct ranked *row,
         row->depth > DEEPEST_INDENT
             ? formatted_text("%*s[%u] %s", 2 * DEEPEST_INDENT, "", row->depth, block->name)
             : formatted_text("%*s%s", 2 * (int)row->depth, "", block->name);
-    struct brief share;
-    (void)snprintf(share.text, sizeof share.text, "%.1f%%",
-                   100.0 * (double)block->self_ns / (double)max_u64(columns->all_self_ns, 1));
+    const struct brief share = human_share(block->self_ns, columns->all_self_ns);
     SHEET_ROW(
         sheet, TEXT_CELL(NULL, "Block", label), COUNT_CELL(NULL, "Count", block->whole.count),
         FIGURE_CELL("Total", none ? none : human_time(block->whole.total).text),

@@ -89,6 +89,13 @@ struct brief human_size(uint64_t bytes) {
     return scaled(bytes, scales);
 }
 
+struct brief human_share(uint64_t part, uint64_t whole) {
+    struct brief share;
+    (void)snprintf(share.text, sizeof share.text, "%.1f%%",
+                   100.0 * (double)part / (double)max_u64(whole, 1));
+    return share;
+}
+
 struct brief human_count(uint64_t count) {
     char digits[24];
     struct brief brief;
@@ -159,6 +166,8 @@ static const struct {
     [PROF_MISUSE_LONG_TEXT] = {"long_text", "a text was cut at 2,048 bytes"},
     [PROF_MISUSE_UNKNOWN_SITE] = {"unknown_site", "a site id that prof_define did not give"},
     [PROF_MISUSE_BAD_VALUE] = {"bad_value", "an id of 0, or a bad level, scope, time or queue"},
+    [PROF_MISUSE_NO_STACK] = {"no_stack",
+                              "call stacks are unavailable: they need Linux and libunwind"},
     [PROF_MISUSE_OTHER] = {"other", "of a kind from a newer libprof"},
     [PROF_MISUSE_UNKNOWN_ID] = {"unknown_id", "no link, span or lock had begun with this id"},
     [PROF_MISUSE_ENDED_TWICE] = {"ended_twice", "a span was ended, or a lock released, twice"},

@@ -19,9 +19,10 @@ struct brief {
     char text[40];
 };
 
-struct brief human_time(uint64_t ns);     /* 16.7 ms */
-struct brief human_size(uint64_t bytes);  /* 1.25 MiB */
-struct brief human_count(uint64_t count); /* 12,345 */
+struct brief human_time(uint64_t ns);                    /* 16.7 ms */
+struct brief human_size(uint64_t bytes);                 /* 1.25 MiB */
+struct brief human_count(uint64_t count);                /* 12,345 */
+struct brief human_share(uint64_t part, uint64_t whole); /* 12.5% */
 /* Exact, and no longer than that takes. */
 struct brief number_text(prof_number number);
 

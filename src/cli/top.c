@@ -18,6 +18,7 @@
 
 struct top {
     struct recovery recovery;
+    struct resolver *resolver;
     enum sort_key key;
     bool is_live; /* on a terminal */
     ARRAY(uint8_t) capture;
@@ -48,7 +49,8 @@ static void print_title(const struct top *top, const prof_capture *capture, uint
 
 /* False if the box cannot be read. */
 static bool show(struct top *top) {
-    const prof_read_options options = by_thread(false);
+    const prof_read_options options = {sizeof options, PROF_READ_BY_THREAD, true, resolver_find,
+                                       top->resolver};
     const size_t rows =
         (size_t)minus_u64(os_terminal_rows() ? os_terminal_rows() : USUAL_ROWS, FIXED_ROWS);
     struct tally tally = {0};
@@ -58,7 +60,7 @@ static bool show(struct top *top) {
         return false;
     tally.since_ns = minus_u64(top->recovery.end_ns, WINDOW);
     prof_reader_open_memory(&reader, top->capture.items, top->capture.count, &options);
-    tally_read(&tally, reader, false);
+    tally_read(&tally, &(struct input){.reader = reader}, false);
     need(prof_reader_status(reader) != PROF_ERR_NO_MEMORY);
     if (top->is_live)
         (void)fputs(BEGIN_SCREEN, stdout);
@@ -86,6 +88,7 @@ static enum exit_status run_top(const struct arguments *arguments) {
         return EXIT_UNUSABLE;
     (void)setvbuf(stdout, screen, _IOFBF, sizeof screen);
     interruption_catch();
+    top.resolver = resolver_create(&arguments->symbols);
     shown = show(&top);
     if (!shown)
         complain("%s: %s", box, top.recovery.why);
@@ -99,6 +102,7 @@ static enum exit_status run_top(const struct arguments *arguments) {
             break;
         }
     }
+    resolver_destroy(top.resolver);
     free(top.capture.items);
     return shown ? EXIT_DONE : EXIT_UNUSABLE;
 }
@@ -116,5 +120,5 @@ const struct command top_command = {
     "Examples:\n"
     "  prof top \"$(pidof game)\"\n"
     "  prof top 4242 --sort max\n",
-    OPTION_SORT,
+    OPTION_SORT | OPTION_SYMBOLS,
     run_top};

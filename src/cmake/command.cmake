@@ -7,8 +7,9 @@ prof_require(jansson jansson.h libjansson-dev
   "The prof command needs it; -DPROF_BUILD_COMMAND=OFF builds the libraries alone.")
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/format/*.c src/region/*.c)
+list(APPEND command_sources src/base/parse.c src/read/source.c)
 list(APPEND command_sources ${prof_port_sources})
-list(FILTER command_sources EXCLUDE REGEX "/(module|switches.*)\\.c$")
+list(FILTER command_sources EXCLUDE REGEX "/(region/code|windows/switches|linux/(loader|module|perf|samples|stack|switches|timers|unwind))\\.c$")
 add_executable(prof_command ${command_sources})
 target_compile_definitions(prof_command PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64 PROF_ZSTD=1)
 target_link_libraries(prof_command PRIVATE
@@ -16,3 +17,14 @@ target_link_libraries(prof_command PRIVATE
 set_target_properties(prof_command PROPERTIES
   OUTPUT_NAME prof
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+# The C++ runtime demangles. A C compiler's installation may have it only under its full name.
+prof_find(dw elfutils/libdw.h)
+prof_find(elf gelf.h)
+if(TARGET prof_deps::dw AND TARGET prof_deps::elf)
+  target_sources(prof_command PRIVATE src/cli/symbols/files.c src/cli/symbols/lines.c src/cli/symbols/resolver.c)
+  target_link_libraries(prof_command PRIVATE prof_deps::dw prof_deps::elf -l:libstdc++.so.6)
+else()
+  message(STATUS "libdw was not found (Debian: libdw-dev): prof will not name functions")
+  target_sources(prof_command PRIVATE src/cli/no_symbols/resolver.c)
+endif()

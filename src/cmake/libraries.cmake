@@ -30,12 +30,13 @@ if(WIN32)
   set(prof_system_libraries advapi32 synchronization)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT PROF_PLAIN_POSIX)
   set(prof_port posix linux)
-  set(prof_system_libraries Threads::Threads)
+  set(prof_system_libraries Threads::Threads ${CMAKE_DL_LIBS})
 else()
   set(prof_port posix generic)
   set(prof_system_libraries Threads::Threads)
   add_compile_definitions(PROF_PLAIN_POSIX)
 endif()
+set(prof_port_names ${prof_port})
 list(TRANSFORM prof_port REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/os/\\0/*.c")
 file(GLOB prof_port_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/os/*.c" ${prof_port})
 
@@ -76,6 +77,30 @@ foreach(name host plugin)
   set_target_properties(prof_${name} PROPERTIES EXPORT_NAME ${name})
 endforeach()
 set(prof_targets prof prof_host prof_plugin)
+
+# The hooks go into the program or the plug-in itself, and use whichever copy of the library that has.
+if(linux IN_LIST prof_port_names)
+  foreach(name functions malloc)
+    add_library(prof_${name} STATIC src/record/hook_${name}.c)
+    add_library(prof::${name} ALIAS prof_${name})
+    set_target_properties(prof_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+      INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
+    target_link_libraries(prof_${name} INTERFACE
+      $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,prof::prof,prof::plugin>)
+    if(NOT PROF_INSTALL)
+      set_target_properties(prof_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    endif()
+    list(APPEND prof_targets prof_${name})
+  endforeach()
+  # Not the functions of system headers: std::move would be a block.
+  target_compile_options(prof_functions INTERFACE
+    $<$<COMPILE_LANG_AND_ID:C,GNU>:-finstrument-functions -finstrument-functions-exclude-file-list=/usr/include/,/usr/lib/gcc/>
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-finstrument-functions -finstrument-functions-exclude-file-list=/usr/include/,/usr/lib/gcc/>
+    $<$<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>:-finstrument-functions-after-inlining>)
+  target_link_options(prof_functions INTERFACE LINKER:--undefined=__cyg_profile_func_enter)
+  target_link_options(prof_malloc INTERFACE LINKER:--undefined=prof_impl_malloc_hook)
+  target_link_libraries(prof_malloc PRIVATE ${CMAKE_DL_LIBS})
+endif()
 
 if(TARGET prof_deps::zstd)
   prof_add_library(prof_read read src/prof_read.c)

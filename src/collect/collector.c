@@ -61,9 +61,10 @@ static void drain_ring(struct collector *collector, uint32_t index) {
     struct stream *stream = &store->streams[index];
     void *records = region_at(store->region, ring->place.records_offset);
     struct ring_view view = ring_look(ring, records, ring->place.capacity);
+    const struct clock_point *start = &store->region->identity.start;
+    struct clock_point now;
     if (!stream->id)
-        stream_open(stream, ++store->commit.last_stream, LOAD_RELAXED(&ring->tid),
-                    store->region->identity.start.ticks);
+        stream_open(stream, ++store->commit.last_stream, LOAD_RELAXED(&ring->tid), start->ticks);
     if (LOAD_RELAXED(&ring->label.version) != stream->label_version)
         stream->label_version = ring_read_label(ring, &stream->label);
     else if (!drain_has_news(stream, &view))
@@ -76,7 +77,11 @@ static void drain_ring(struct collector *collector, uint32_t index) {
     /* The head goes back only if a signal handler ends a block that began outside it. */
     if (view.head - view.tail > ring->place.capacity)
         view.tail = view.head;
-    timekeeper_now(&store->timekeeper);
+    now = timekeeper_now(&store->timekeeper);
+    store->drain->least_function_ticks =
+        (uint64_t)((double)collector->least_function_ns *
+                   (double)minus_u64(now.ticks, start->ticks) /
+                   (double)max_u64(now.monotonic_ns - start->monotonic_ns, 1));
     poster_prepare(&collector->poster, store->drain, store->timekeeper.ns_per_tick);
     do {
         const struct body body = drain_chunk(store->drain, stream, &view);
@@ -113,7 +118,7 @@ static bool drain_rings(struct collector *collector, uint32_t least_quarters) {
 }
 
 /* The horizon trails by a round: a thread may have read the clock and not yet published. It also
- * waits for the switches. */
+ * waits for the switches and the samples. */
 static void full_round(struct collector *collector) {
     struct store *store = &collector->store;
     const uint64_t published =
@@ -122,11 +127,14 @@ static void full_round(struct collector *collector) {
     const uint64_t horizon =
         min_u64(collector->round_began,
                 published && !LOAD_ACQUIRE(&store->region->switches_ended) ? switched : UINT64_MAX);
+    const uint64_t sampled =
+        LOAD_ACQUIRE(&store->region->sampled); /* Pairs with the release in sampler_turn. */
     collector->round_began = timekeeper_now(&store->timekeeper).ticks;
     drain_rings(collector, 0);
     store->switched =
         minus_u64(min_u64(switched, collector->round_began), store->region->identity.start.ticks);
-    store_sync(store, horizon, collector->round_began);
+    store_sync(store, sampled ? min_u64(horizon, sampled + store->drain->shift.offset) : horizon,
+               collector->round_began);
 }
 
 static void serve_dump(struct collector *collector, uint32_t wanted) {
@@ -192,6 +200,7 @@ INTERNAL void collector_stop(struct collector *collector) {
 INTERNAL void collector_flush(struct collector *collector) {
     uint32_t before;
     watcher_flush(&collector->watcher);
+    sampler_flush(&collector->sampler);
     before = FETCH_ADD(&collector->flushes_wanted, 1);
     region_wake_collector(collector->store.region);
     while (LOAD_ACQUIRE(&collector->flushes_served) == before)
@@ -202,6 +211,7 @@ INTERNAL struct pinned collector_pin(struct collector *collector) {
     uint32_t before;
     os_lock(&collector->dump_lock);
     watcher_flush(&collector->watcher);
+    sampler_flush(&collector->sampler);
     before = FETCH_ADD(&collector->dumps_wanted, 1);
     region_wake_collector(collector->store.region);
     while (LOAD_ACQUIRE(&collector->dumps_served) == before)

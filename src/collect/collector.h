@@ -3,6 +3,7 @@
 #ifndef PROF_COLLECT_COLLECTOR_H
 #define PROF_COLLECT_COLLECTOR_H
 
+#include "../source/sampler.h"
 #include "../source/watcher.h"
 #include "poster.h"
 #include "store.h"
@@ -16,7 +17,9 @@ struct pinned {
 struct collector {
     struct store store;
     struct poster poster;
-    struct watcher watcher; /* The session starts and stops it. */
+    struct watcher watcher; /* The session starts and stops these two. */
+    struct sampler sampler;
+    uint64_t least_function_ns;
     uint64_t interval_ns;
     uint64_t round_began; /* the ticks at the start of the latest full round */
     bool stopping;

@@ -2,7 +2,7 @@
 #ifndef PROF_FORMAT_BYTES_H
 #define PROF_FORMAT_BYTES_H
 
-#include "../base/base.h"
+#include "../base/text.h"
 
 #define VARINT_MAX 10
 
@@ -39,56 +39,6 @@ static inline uint8_t *put_bytes(uint8_t *at, const void *data, size_t size) {
         memcpy(at, data, size);
     return at + size;
 }
-
-struct text {
-    const char *bytes;
-    size_t size;
-};
-
-static inline struct text text_of(const char *string) {
-    return (struct text){string, strlen(string)};
-}
-
-/* At most `most` bytes, cut before a character and not within one. */
-static inline struct text text_cut(struct text text, size_t most) {
-    if (text.size <= most)
-        return text;
-    text.size = most;
-    for (int back = 0; text.size && back < 3 && ((uint8_t)text.bytes[text.size] & 0xc0) == 0x80;
-         back++)
-        text.size--;
-    return text;
-}
-
-static inline struct text text_within(const char *string, size_t most) {
-    return text_cut((struct text){string, strnlen(string, most + 1)}, most);
-}
-
-static inline uint64_t text_hash(struct text text) {
-    return hash_bytes(text.bytes, text.size);
-}
-
-/* For names that people type: ASCII case, and spaces at the ends, make no difference. */
-static inline uint64_t text_loose_hash(struct text text) {
-    uint64_t hash = 0;
-    while (text.size && text.bytes[text.size - 1] == ' ')
-        text.size--;
-    for (size_t i = 0; i < text.size; i++) {
-        const uint8_t byte = (uint8_t)text.bytes[i];
-        if (hash || byte != ' ')
-            hash = hash_u64(hash + (byte >= 'A' && byte <= 'Z' ? byte + 32U : byte));
-    }
-    return hash;
-}
-
-/* Cuts the text to fit, and fills the rest with NULs. */
-static inline void text_store(char *array, size_t size, struct text text) {
-    const struct text kept = text_cut(text, size - 1);
-    memset(put_bytes((uint8_t *)array, kept.bytes, kept.size), 0, size - kept.size);
-}
-
-/* The string in an array, which may fill it. */
-#define TEXT_IN(array) ((struct text){array, strnlen(array, sizeof(array))})
 
 static inline uint8_t *put_text(uint8_t *at, struct text text) {
     return put_bytes(put_varint(at, text.size), text.bytes, text.size);

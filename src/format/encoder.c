@@ -21,6 +21,7 @@ INTERNAL void encoder_begin(struct encoder *encoder, uint64_t first_ticks) {
     encoder->table_end = encoder->table;
     encoder->payloads_end = encoder->payloads;
     encoder->table_count = 0;
+    stack_tree_clear(&encoder->stacks);
     add_row(encoder, OP_END, 0);
 }
 
@@ -49,7 +50,13 @@ INTERNAL uint32_t encoder_op(struct encoder *encoder, enum op_kind kind, uint32_
 
 INTERNAL void encoder_write(struct encoder *encoder, enum op_kind kind, uint32_t site,
                             uint64_t ticks, const uint64_t *values, struct text text) {
+    uint64_t with_stack[SAMPLE_VALUES];
     pen_op(&encoder->pen, encoder_op(encoder, kind, site), ticks);
+    if (op_has(kind, TRAIT_STACK)) {
+        const size_t last = op_traits(kind).values - 1U;
+        values = memcpy(with_stack, values, last * sizeof *values);
+        with_stack[last] = stack_tree_add(&encoder->stacks, text);
+    }
     if (op_has_payload(kind))
         encoder->payloads_end = payload_put(encoder->payloads_end, kind, values, text);
 }
@@ -80,6 +87,7 @@ INTERNAL struct body encoder_finish(struct encoder *encoder, struct events_recor
         [COLUMN_LEAF_LOW] = {encoder->leaf_low, pen->leaf_low},
         [COLUMN_LEAF_HIGH] = {encoder->leaf_high, pen->leaf_high},
         [COLUMN_PAYLOADS] = {encoder->payloads, encoder->payloads_end},
+        [COLUMN_STACKS] = {encoder->stacks.bytes, encoder->stacks.end},
     };
     struct body body = {encoder->body, 0, {0}, 0};
     uint8_t *at;
@@ -92,7 +100,7 @@ INTERNAL struct body encoder_finish(struct encoder *encoder, struct events_recor
         if (!size)
             continue;
         body.part_starts[body.part_start_count++] = (size_t)(at - encoder->body);
-        at = put_varint(at, id << 1 | COLUMN_REQUIRED);
+        at = put_varint(at, id << 1 | (id == COLUMN_STACKS ? 0 : COLUMN_REQUIRED));
         at = put_bytes(put_varint(at, size), columns[id].start, size);
     }
     body.size = (size_t)(at - encoder->body);

@@ -4,6 +4,7 @@
 
 #include "ops.h"
 #include "packer.h"
+#include "stacks.h"
 
 #define ENCODER_MAX_OPS (65536 + 16)
 #define ENCODER_MAX_NAME 256 /* a thread's name and group */
@@ -16,7 +17,8 @@
 #define ENCODER_OPS_SIZE (ENCODER_MAX_OPS * 2)
 #define ENCODER_VARINTS_SIZE (ENCODER_MAX_OPS * VARINT_MAX)
 #define ENCODER_PAYLOADS_SIZE (ENCODER_MAX_OPS * (1 + 2 * VARINT_MAX))
-/* An op has a leaf's duration or a payload, never both. */
+/* An op has a leaf's duration or a payload, never both. Stacks take the room of the payloads that
+ * their records could have been. */
 #define ENCODER_MAX_BODY                                                          \
     (2 * RECORD_MAX + ENCODER_MAX_NAME + ENCODER_OPEN_SIZE + ENCODER_TABLE_SIZE + \
      ENCODER_OPS_SIZE + ENCODER_VARINTS_SIZE + ENCODER_PAYLOADS_SIZE)
@@ -50,6 +52,7 @@ struct encoder {
     uint8_t leaf_low[ENCODER_MAX_OPS];
     uint8_t leaf_high[ENCODER_VARINTS_SIZE];
     uint8_t payloads[ENCODER_PAYLOADS_SIZE];
+    struct stack_tree stacks;
     uint8_t body[ENCODER_MAX_BODY];
 };
 
@@ -60,7 +63,8 @@ INTERNAL void encoder_add_open(struct encoder *encoder, uint32_t site, uint64_t 
                                struct text run_time_name);
 /* The op for a kind at a site, added to the table if it is new. */
 INTERNAL uint32_t encoder_op(struct encoder *encoder, enum op_kind kind, uint32_t site);
-/* Writes any op but a leaf, with as much of `values` and `text` as its kind has. */
+/* Writes any op but a leaf, with as much of `values` and `text` as its kind has. For one with a
+ * stack, the text is its frames. */
 INTERNAL void encoder_write(struct encoder *encoder, enum op_kind kind, uint32_t site,
                             uint64_t ticks, const uint64_t *values, struct text text);
 /* Fills in the header's times and op count. The body is valid until the next encoder_finish. */

@@ -22,6 +22,9 @@
 #define FORMAT_MAX_DEPTH 16384
 #define FORMAT_MAX_TABLE 4096
 #define FORMAT_MAX_TEXT 2048 /* of an event */
+#define FORMAT_MAX_STACK 256
+#define FORMAT_MAX_INLINED 64
+#define FORMAT_MAX_SYMBOL 4096 /* bytes */
 #define FORMAT_MAX_STATS 8
 #define FORMAT_MAX_WAITS 8 /* that are followed inside each other */
 
@@ -36,6 +39,7 @@ enum chunk_kind {
     CHUNK_TRIGGER,
     CHUNK_METADATA,
     CHUNK_UNDER_WAY,
+    CHUNK_SYMBOLS,
     CHUNK_KIND_END
 };
 
@@ -45,7 +49,16 @@ enum chunk_flag { CHUNK_REQUIRED = 1, CHUNK_CHECKPOINT = 2 };
 
 enum info_flag { INFO_DUMP = 1, INFO_MID_RUN = 2 };
 
-enum events_flag { EVENTS_LATE = 1, EVENTS_LAST = 2, EVENTS_HIDDEN = 4, EVENTS_SYSTEM = 8 };
+enum events_flag {
+    EVENTS_LATE = 1,
+    EVENTS_LAST = 2,
+    EVENTS_HIDDEN = 4,
+    EVENTS_SYSTEM = 8,
+    EVENTS_SAMPLES = 16
+};
+
+/* What a site stands for, if that is code. */
+enum code_kind { CODE_NONE, CODE_MODULE, CODE_FUNCTION, CODE_NAMED };
 
 /* In the file, a column's id is this << 1 | COLUMN_REQUIRED. */
 enum column {
@@ -56,6 +69,7 @@ enum column {
     COLUMN_LEAF_LOW,
     COLUMN_LEAF_HIGH,
     COLUMN_PAYLOADS,
+    COLUMN_STACKS,
     COLUMN_COUNT
 };
 #define COLUMN_REQUIRED 1U
@@ -104,6 +118,13 @@ enum op_kind {
     OP_THREAD_OUT,
     OP_SWITCHES_LOST,
     OP_USAGE,
+    OP_STACK,
+    OP_MARK_STACK,
+    OP_ALLOC,
+    OP_FREE,
+    OP_SAMPLE,
+    OP_SAMPLES_LOST,
+    OP_MODULE,
     OP_KIND_COUNT
 };
 
@@ -119,6 +140,9 @@ enum {
     THREAD_REASON,
     THREAD_VALUES
 };
+enum { ALLOC_ADDRESS, ALLOC_SIZE, ALLOC_STACK, ALLOC_VALUES };
+enum { SAMPLE_TID, SAMPLE_WEIGHT, SAMPLE_FLAGS, SAMPLE_STACK, SAMPLE_VALUES };
+enum sample_flag { SAMPLE_IN_KERNEL = 1, SAMPLE_PARTIAL = 2 };
 enum { USAGE_KIND, USAGE_TID, USAGE_VALUE, USAGE_VALUES };
 enum usage {
     USAGE_PROCESS_CPU,
@@ -134,7 +158,13 @@ enum usage {
  * SHAPE_SCOPED stands for that many blocks which were not recorded. */
 enum shape { SHAPE_BARE, SHAPE_SCOPED };
 
-enum misuse { MISUSE_NULL_TEXT, MISUSE_LONG_TEXT, MISUSE_UNKNOWN_SITE, MISUSE_BAD_VALUE };
+enum misuse {
+    MISUSE_NULL_TEXT,
+    MISUSE_LONG_TEXT,
+    MISUSE_UNKNOWN_SITE,
+    MISUSE_BAD_VALUE,
+    MISUSE_NO_STACK
+};
 
 enum op_flag { OP_HAS_PAYLOAD = 1, OP_REQUIRED = 2 };
 

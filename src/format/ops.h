@@ -19,11 +19,14 @@ enum op_trait {
     TRAIT_DOUBLE = 8,    /* its number takes eight bytes */
     TRAIT_REQUIRED = 16, /* a reader that skipped it would pair the wrong blocks */
     TRAIT_DETAIL = 32,   /* it belongs to the innermost block */
-    TRAIT_RECEIVES = 64  /* it may follow from an event on another thread */
+    TRAIT_RECEIVES = 64, /* it may follow from an event on another thread */
+    TRAIT_STACK = 128,   /* its last number is a call stack's */
+    TRAIT_SYSTEM = 256   /* it is in a stream of the system's */
 };
 
 struct op_traits {
-    uint8_t weight, values, traits;
+    uint8_t weight, values;
+    uint16_t traits;
 };
 
 /* `kind` is below OP_KIND_COUNT. */
@@ -68,10 +71,17 @@ static inline struct op_traits op_traits(enum op_kind kind) {
         [OP_END_EARLIER] = {1, 0, 0},
         [OP_END_HIDDEN] = {0, 0, 0},
         [OP_MISUSE] = {0, 1, 0},
-        [OP_THREAD_IN] = {0, THREAD_IS_PREEMPTED, 0},
-        [OP_THREAD_OUT] = {0, THREAD_VALUES, TRAIT_TEXT},
-        [OP_SWITCHES_LOST] = {0, 1, 0},
-        [OP_USAGE] = {0, USAGE_VALUES, 0},
+        [OP_THREAD_IN] = {0, THREAD_IS_PREEMPTED, TRAIT_SYSTEM},
+        [OP_THREAD_OUT] = {0, THREAD_VALUES, TRAIT_TEXT | TRAIT_SYSTEM},
+        [OP_SWITCHES_LOST] = {0, 1, TRAIT_SYSTEM},
+        [OP_USAGE] = {0, USAGE_VALUES, TRAIT_SYSTEM},
+        [OP_STACK] = {1, 1, TRAIT_DETAIL | TRAIT_STACK},
+        [OP_MARK_STACK] = {1, 1, TRAIT_SITE | TRAIT_STACK},
+        [OP_ALLOC] = {1, ALLOC_VALUES, TRAIT_SITE | TRAIT_STACK | TRAIT_RECEIVES},
+        [OP_FREE] = {1, 1, TRAIT_SITE | TRAIT_RECEIVES},
+        [OP_SAMPLE] = {0, SAMPLE_VALUES, TRAIT_STACK | TRAIT_SYSTEM},
+        [OP_SAMPLES_LOST] = {0, 1, TRAIT_SYSTEM},
+        [OP_MODULE] = {0, 1, TRAIT_SITE},
     };
     return kinds[kind];
 }

@@ -31,7 +31,9 @@ INTERNAL uint8_t *info_put(uint8_t *at, const struct info_record *info) {
     end = put_text(end, info->program);
     end = put_text(end, info->host);
     end = put_text(put_text(end, info->recorder), info->settings);
-    return put_record(at, put_text(put_varint(end, info->switches), info->switch_advice));
+    end = put_text(put_varint(end, info->switches), info->switch_advice);
+    return put_record(
+        at, put_text(PUT_NUMBERS(end, info->sampling, info->sample_method), info->sample_advice));
 }
 
 INTERNAL bool info_take(struct cursor *in, struct info_record *info) {
@@ -45,6 +47,9 @@ INTERNAL bool info_take(struct cursor *in, struct info_record *info) {
     info->settings = take_optional_text(&fields);
     info->switches = take_optional(&fields);
     info->switch_advice = take_optional_text(&fields);
+    info->sampling = take_optional(&fields);
+    info->sample_method = take_optional(&fields);
+    info->sample_advice = take_optional_text(&fields);
     return !fields.overrun;
 }
 
@@ -74,8 +79,9 @@ INTERNAL bool string_take(struct cursor *in, struct string_record *string) {
 
 INTERNAL uint8_t *site_put(uint8_t *at, const struct site_record *site) {
     uint8_t *end = PUT_NUMBERS(at, site->id, site->name, site->file, site->line);
-    return put_record(at, trim_zeros(end, PUT_NUMBERS(end, site->category, site->color, site->unit,
-                                                      site->minimum)));
+    return put_record(
+        at, trim_zeros(end, PUT_NUMBERS(end, site->category, site->color, site->unit, site->minimum,
+                                        site->code, site->build_id, site->address)));
 }
 
 INTERNAL bool site_take(struct cursor *in, struct site_record *site) {
@@ -85,6 +91,9 @@ INTERNAL bool site_take(struct cursor *in, struct site_record *site) {
     site->color = take_optional(&fields);
     site->unit = take_optional(&fields);
     site->minimum = take_optional(&fields);
+    site->code = take_optional(&fields);
+    site->build_id = take_optional(&fields);
+    site->address = take_optional(&fields);
     return !fields.overrun;
 }
 

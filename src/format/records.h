@@ -18,6 +18,8 @@ struct info_record {
     struct text clock, program, host, recorder, settings;
     uint64_t switches; /* a prof_status plus 1; 0 if they were not asked for */
     struct text switch_advice;
+    uint64_t sampling, sample_method; /* a status as for the switches */
+    struct text sample_advice;
 };
 INTERNAL uint8_t *info_put(uint8_t *at, const struct info_record *info);
 INTERNAL bool info_take(struct cursor *in, struct info_record *info);
@@ -41,6 +43,7 @@ struct site_record {
     uint64_t id, name, file, line;
     uint64_t category, color, unit;
     uint64_t minimum; /* a double's bits plus 1; 0 if there is none */
+    uint64_t code, build_id, address;
 };
 INTERNAL uint8_t *site_put(uint8_t *at, const struct site_record *site);
 INTERNAL bool site_take(struct cursor *in, struct site_record *site);

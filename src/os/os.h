@@ -1,7 +1,7 @@
 /* The porting header: all that libprof asks of a system. A port defines these functions and those
- * of system.h: ports.h says with which files. Those marked "signal-safe" may run inside a macro:
- * they take no lock, use no heap and leave errno alone. Functions that return an int give 0, or a
- * code for os_error_text. */
+ * of system.h and code.h: ports.h says with which files. Those marked "signal-safe" may run inside
+ * a macro: they take no lock, use no heap and leave errno alone. Functions that return an int give
+ * 0, or a code for os_error_text. */
 #ifndef PROF_OS_OS_H
 #define PROF_OS_OS_H
 
@@ -86,6 +86,10 @@ INTERNAL void os_thread_join(struct os_thread *thread);
 /* The calling thread's id and the system's name for it. Signal-safe. */
 INTERNAL uint32_t os_thread_id(void);
 INTERNAL void os_thread_name(char *name, size_t size);
+/* Whether it is the id of a thread that os_thread_start made, in a port that has samples. */
+INTERNAL bool os_thread_is_own(uint32_t tid);
+/* While none runs. The system may reuse their ids. */
+INTERNAL void os_forget_own_threads(void);
 
 /* Holds off cancellation of the calling thread; pass the result to os_cancel_restore. */
 INTERNAL int os_cancel_hold(void);

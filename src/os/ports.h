@@ -25,12 +25,17 @@
 #endif
 
 #if defined(__linux__) && !defined(PROF_PLAIN_POSIX)
+#    include "linux/loader.c"
 #    include "linux/memory.c"
 #    include "linux/module.c"
+#    include "linux/perf.c"
 #    include "linux/process.c"
+#    include "linux/samples.c"
+#    include "linux/stack.c"
 #    include "linux/switches.c"
-#    include "linux/switches_take.c"
 #    include "linux/thread.c"
+#    include "linux/timers.c"
+#    include "linux/unwind.c"
 #    include "linux/usage.c"
 #elif !defined(_WIN32)
 #    include "generic/system.c"
@@ -38,4 +43,5 @@
 
 #include "counter.c"
 #include "lock.c"
+#include "no_code.c"
 /* NOLINTEND(bugprone-suspicious-include) */

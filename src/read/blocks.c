@@ -23,6 +23,7 @@ INTERNAL void blocks_free_extra(struct block_extra *extra) {
         free(text_owned(extra->args.items[i].text));
     free(extra->args.items);
     free(extra->name);
+    free(extra->stack);
     free(extra);
 }
 
@@ -31,6 +32,7 @@ static void spend_extra(struct timeline *timeline, struct block_extra *extra) {
         timeline_spend(timeline, text_owned(extra->args.items[i].text));
     timeline_spend(timeline, extra->args.items);
     timeline_spend(timeline, extra->name);
+    timeline_spend(timeline, extra->stack);
     timeline_spend(timeline, extra);
 }
 

@@ -87,10 +87,13 @@ static bool take_info(struct intake *intake, struct cursor in) {
     intake->timeline.start_monotonic_ns = info.start_monotonic_ns;
     if (info.switches)
         capture->switches = (prof_status)min_u64(info.switches - 1, INT16_MAX);
-    /* A thread's blocks must not run ahead of its switches. */
-    intake->timeline.by_time |= capture->switches == PROF_OK;
+    if (info.sampling)
+        capture->sampling = (prof_status)min_u64(info.sampling - 1, INT16_MAX);
+    capture->samples_by_timer = info.sample_method == 2;
     capture->switches_from_ns = intake->timeline.mid_run ? LATEST_TIME : 0;
-    intake->timeline.has_system |= capture->switches == PROF_OK;
+    /* A thread's blocks must not run ahead of its switches and samples. */
+    intake->timeline.has_system |= capture->switches == PROF_OK || capture->sampling == PROF_OK;
+    intake->timeline.by_time |= intake->timeline.has_system;
     capture->pid = info.pid;
     capture->wall_ns = info.start_wall_ns;
     return set_text(&intake->info_texts[0], &capture->program, info.program, outcome) &&
@@ -98,6 +101,7 @@ static bool take_info(struct intake *intake, struct cursor in) {
            set_text(&intake->info_texts[2], &capture->clock, info.clock, outcome) &&
            set_text(&intake->info_texts[3], &capture->recorder, info.recorder, outcome) &&
            set_text(&intake->info_texts[6], &capture->switch_advice, info.switch_advice, outcome) &&
+           set_text(&intake->info_texts[7], &capture->sample_advice, info.sample_advice, outcome) &&
            take_settings(intake, info.settings);
 }
 
@@ -201,15 +205,16 @@ static bool queue_events(struct intake *intake, struct queued_chunk *chunk, stru
     if (!events_take(&in, &chunk->header) || header->stream == UNKNOWN_THREADS)
         return false;
     intake->timeline.has_system |= (header->flags & EVENTS_SYSTEM) != 0;
-    lane = header->flags & EVENTS_SYSTEM ? merge_system_lane(&intake->merge)
-                                         : lane_for(intake, header->stream, header->name);
+    lane = header->flags & EVENTS_SYSTEM
+               ? merge_system_lane(&intake->merge, header->flags & EVENTS_SAMPLES)
+               : lane_for(intake, header->stream, header->name);
     if (!lane || header->sequence < lane->next_sequence)
         return false;
     if (!lane->next_sequence && intake->timeline.mid_run &&
         (!intake->syncs || header->stream <= intake->first_sync.streams))
         lane->earlier = header->events_before + header->lost_before;
     /* A checkpoint may come when the system's ring has been drained further than the threads'. */
-    if (!lane->next_sequence && intake->timeline.mid_run && header->flags & EVENTS_SYSTEM)
+    if (!lane->next_sequence && intake->timeline.mid_run && lane == intake->merge.system[0])
         intake->timeline.outcome.capture.switches_from_ns =
             timebase_ns(&intake->timeline.timebase, header->first_ticks);
     intake->timeline.chunks_missing |=
@@ -248,6 +253,8 @@ static bool take_body(struct intake *intake, enum chunk_kind kind, struct cursor
         return take_metadata(intake, in);
     case CHUNK_UNDER_WAY:
         return take_under_way(intake, in);
+    case CHUNK_SYMBOLS:
+        return symbols_take(timeline->sites.symbols, in);
     default: /* The index is for readers that seek. It is the last chunk. */
         intake->ended = true;
         source_expect_end(&intake->source);

@@ -4,6 +4,7 @@
 #include "blocks.h"
 #include "fibers.h"
 #include "ops.h"
+#include "stacks.h"
 #include "switches.h"
 
 /* Few enough events to stay in the first-level cache. */
@@ -116,7 +117,7 @@ static bool take_table(struct timeline *timeline, struct lane *lane) {
         if (!ARRAY_PUSH(lane->table, op))
             return outcome_no_memory(&timeline->outcome);
     }
-    return true;
+    return stacks_take_column(timeline, lane);
 }
 
 static bool begin_queued_chunk(struct timeline *timeline, struct lane *lane) {
@@ -144,6 +145,8 @@ static void free_working_memory(struct lane *lane) {
         blocks_free_extra(lane->stack.items[i].extra);
     free(lane->stack.items);
     free(lane->table.items);
+    free(lane->frames.items);
+    memset(&lane->frames, 0, sizeof lane->frames);
     memset(&lane->stack, 0, sizeof lane->stack);
     memset(&lane->table, 0, sizeof lane->table);
 }

@@ -12,7 +12,8 @@ INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
     if (lane)
         return lane;
     lane = calloc(1, sizeof *lane);
-    if (!lane || !ARRAY_RESERVE(merge->lanes, count) || !ARRAY_RESERVE(merge->waiting, count + 1) ||
+    if (!lane || !ARRAY_RESERVE(merge->lanes, count) ||
+        !ARRAY_RESERVE(merge->waiting, count + COUNT_OF(merge->system)) ||
         !map_add(&merge->lane_by_stream, stream, (uint32_t)count)) {
         free(lane);
         return NULL;
@@ -23,12 +24,13 @@ INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
     return lane;
 }
 
-INTERNAL struct lane *merge_system_lane(struct merge *merge) {
-    if (!merge->system && ARRAY_RESERVE(merge->waiting, merge->lanes.count + 1))
-        merge->system = calloc(1, sizeof *merge->system);
-    if (merge->system)
-        merge->system->index = PROF_NONE;
-    return merge->system;
+INTERNAL struct lane *merge_system_lane(struct merge *merge, bool of_samples) {
+    struct lane **lane = &merge->system[of_samples];
+    if (!*lane && ARRAY_RESERVE(merge->waiting, merge->lanes.count + COUNT_OF(merge->system)))
+        *lane = calloc(1, sizeof **lane);
+    if (*lane)
+        (*lane)->index = PROF_NONE;
+    return *lane;
 }
 
 INTERNAL void merge_queue(struct merge *merge, struct lane *lane, struct queued_chunk *chunk) {
@@ -80,9 +82,11 @@ INTERNAL void merge_free(struct merge *merge) {
         lane_free(merge->lanes.items[i]);
         free(merge->lanes.items[i]);
     }
-    if (merge->system)
-        lane_free(merge->system);
-    free(merge->system);
+    for (size_t i = 0; i < COUNT_OF(merge->system); i++) {
+        if (merge->system[i])
+            lane_free(merge->system[i]);
+        free(merge->system[i]);
+    }
     free(merge->lanes.items);
     free(merge->waiting.items);
     free(merge->lane_by_stream.slots);

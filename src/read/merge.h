@@ -8,8 +8,9 @@
 struct merge {
     ARRAY(struct lane *) lanes;
     ARRAY(struct lane *) waiting; /* those that have a chunk, as a heap by `next_ticks` */
-    struct lane *system;          /* the system's stream, whose index is PROF_NONE */
-    struct map lane_by_stream;    /* to the index + 1 */
+    struct lane
+        *system[2]; /* the system's streams, whose index is PROF_NONE; the second has the samples */
+    struct map lane_by_stream; /* to the index + 1 */
 };
 
 /* NULL if the stream has none. */
@@ -17,7 +18,7 @@ INTERNAL struct lane *merge_find(const struct merge *merge, uint64_t stream);
 /* The stream's lane, which is new and has no name if the stream is; NULL if memory runs out. */
 INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream);
 /* NULL if memory runs out. */
-INTERNAL struct lane *merge_system_lane(struct merge *merge);
+INTERNAL struct lane *merge_system_lane(struct merge *merge, bool of_samples);
 /* The lane takes the chunk over. */
 INTERNAL void merge_queue(struct merge *merge, struct lane *lane, struct queued_chunk *chunk);
 /* Runs the earliest lane. False if no lane has anything up to the horizon. */

@@ -5,6 +5,7 @@
 #include "fibers.h"
 #include "late.h"
 #include "links.h"
+#include "stacks.h"
 #include "switches.h"
 #include "waits.h"
 
@@ -260,8 +261,13 @@ INTERNAL bool ops_run(struct timeline *timeline, struct lane *lane, const struct
     }
     if (!payload_take(payload, (enum op_kind)op->kind, &taken))
         return false;
-    if ((op->kind >= OP_THREAD_IN) != (lane->index == PROF_NONE))
+    if (op->kind != OP_MODULE &&
+        op_has((enum op_kind)op->kind, TRAIT_SYSTEM) != (lane->index == PROF_NONE))
         return false;
+    if (op->kind >= OP_STACK) {
+        lane->alive_ns = lane->ns;
+        return stacks_run(timeline, lane, op, taken.values);
+    }
     if (op->kind >= OP_THREAD_IN) {
         switches_run(timeline, lane, (enum op_kind)op->kind, &taken);
         return true;

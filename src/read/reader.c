@@ -8,6 +8,7 @@
 struct prof_reader {
     const prof_event *next, *end; /* of the batch */
     struct intake intake;
+    struct symbols symbols;
     size_t lanes_finished, others_finished;
     bool settled;
     FILE *file;
@@ -37,6 +38,9 @@ static bool create(prof_reader **created, bool has_input, const prof_read_option
     ops_open(timeline);
     timeline->by_time = !options || options->order != PROF_READ_BY_THREAD;
     timeline->skip_begins = options && options->skip_begins;
+    timeline->sites.symbols = &reader->symbols;
+    reader->symbols.resolve = options ? options->resolve : NULL;
+    reader->symbols.user = options ? options->user : NULL;
     timeline->outcome.capture = (prof_capture){.size = sizeof(prof_capture),
                                                .program = "",
                                                .host = "",
@@ -45,7 +49,9 @@ static bool create(prof_reader **created, bool has_input, const prof_read_option
                                                .trigger = "",
                                                .trigger_reason = "",
                                                .switches = PROF_ERR_OFF,
-                                               .switch_advice = ""};
+                                               .switch_advice = "",
+                                               .sampling = PROF_ERR_OFF,
+                                               .sample_advice = ""};
     return has_input || outcome_fail(&timeline->outcome, PROF_ERR_INVALID, "no input was given");
 }
 
@@ -88,6 +94,7 @@ void prof_reader_close(prof_reader *reader) {
     if (reader->file)
         (void)fclose(reader->file);
     intake_free(&reader->intake);
+    symbols_free(&reader->symbols);
     free(reader);
 }
 
@@ -149,4 +156,14 @@ const prof_site *prof_reader_site(const prof_reader *reader, uint32_t site) {
 const prof_thread *prof_reader_thread(const prof_reader *reader, uint32_t thread) {
     const struct merge *merge = &reader->intake.merge;
     return thread < merge->lanes.count ? &merge->lanes.items[thread]->thread : NULL;
+}
+
+uint32_t prof_reader_symbols(const prof_reader *reader, prof_address address,
+                             const prof_symbol **symbols) {
+    const prof_site *site = prof_reader_site(reader, address.site);
+    const struct symbol_chain chain =
+        site ? symbols_at(reader->intake.timeline.sites.symbols, site, address.offset)
+             : (struct symbol_chain){NULL, 0};
+    *symbols = chain.symbols;
+    return chain.count;
 }

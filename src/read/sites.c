@@ -71,6 +71,17 @@ static bool note_unit(struct sites *sites, const prof_site *site) {
     return true;
 }
 
+static void name_function(struct symbols *symbols, prof_site *site) {
+    const struct symbol_chain chain = symbols_at(symbols, site, site->address);
+    const prof_symbol *function = chain.count ? &chain.symbols[chain.count - 1] : NULL;
+    if (function)
+        site->name = function->function;
+    if (function && *function->file) {
+        site->file = function->file;
+        site->line = function->line;
+    }
+}
+
 static bool add_site(struct sites *sites, const struct site_record *record,
                      struct outcome *outcome) {
     const prof_number minimum = {PROF_NUMBER_DOUBLE, {record->minimum - 1}};
@@ -81,13 +92,19 @@ static bool add_site(struct sites *sites, const struct site_record *record,
                       .color = record->color & 0xffffffU,
                       .category = string_or(sites, record->category, ""),
                       .unit = string_or(sites, record->unit, ""),
-                      .minimum = isfinite(minimum.as.d) ? minimum.as.d : (double)NAN};
+                      .minimum = isfinite(minimum.as.d) ? minimum.as.d : (double)NAN,
+                      .code = record->code <= CODE_NAMED ? (prof_code)record->code : PROF_CODE_NONE,
+                      .build_id = string_or(sites, record->build_id, ""),
+                      .address = record->address};
+    site.module = site.code == PROF_CODE_MODULE || site.code == PROF_CODE_FUNCTION ? site.file : "";
     if (!site.name) {
         char stand_in[48];
         (void)snprintf(stand_in, sizeof stand_in, "(unknown site %llu)",
                        (unsigned long long)record->id);
         site.name = keep_string(sites, text_of(stand_in), outcome);
     }
+    if (site.name && site.code == PROF_CODE_FUNCTION)
+        name_function(sites->symbols, &site);
     if (!push_site(sites, site, outcome))
         return false;
     return (map_add(&sites->site_by_id, record->id, (uint32_t)sites->list.count) &&
@@ -116,7 +133,8 @@ INTERNAL bool sites_find(struct sites *sites, uint64_t id, uint32_t *index,
 }
 
 static uint32_t other_names(struct sites *sites, uint32_t origin, struct outcome *outcome) {
-    const prof_site site = {sizeof site, "(other names)", "", 0, 0, "", "", NAN};
+    const prof_site site = {sizeof site, "(other names)", "", 0,  0, "", "",
+                            NAN,         PROF_CODE_NONE,  "", "", 0};
     if (!sites->other_names && push_site(sites, site, outcome))
         sites->other_names = (uint32_t)sites->list.count;
     return sites->other_names ? sites->other_names - 1 : origin;
@@ -150,8 +168,10 @@ INTERNAL uint32_t sites_named(struct sites *sites, uint32_t origin, struct text 
 
 INTERNAL uint32_t sites_made_up(struct sites *sites, struct text name, const char *unit,
                                 struct outcome *outcome) {
-    return find_or_name(sites, hash_u64(text_hash(name) + PROF_NONE),
-                        (prof_site){sizeof(prof_site), NULL, "", 0, 0, "", unit, 0}, name, outcome);
+    return find_or_name(
+        sites, hash_u64(text_hash(name) + PROF_NONE),
+        (prof_site){sizeof(prof_site), NULL, "", 0, 0, "", unit, 0, PROF_CODE_NONE, "", "", 0},
+        name, outcome);
 }
 
 INTERNAL void sites_apply_unit(struct sites *sites, uint32_t index) {

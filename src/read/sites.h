@@ -5,10 +5,11 @@
 #include "../base/array.h"
 #include "../base/map.h"
 #include "../format/ops.h"
-#include "outcome.h"
+#include "symbols.h"
 
 /* All zero is empty. */
 struct sites {
+    struct symbols *symbols; /* the reader's */
     ARRAY(char *) strings;
     ARRAY(prof_site) list;
     struct map string_by_id, site_by_id; /* to the index + 1 */

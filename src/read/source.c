@@ -83,6 +83,7 @@ INTERNAL bool source_open(struct source *source, prof_read_fn read, void *user,
                             sound ? "" : " (or the file's header is damaged)");
     if (!sound)
         outcome_damage(outcome, 0);
+    source->header = header;
     outcome->capture.format_version = header.version;
     source->start = FILE_HEADER_SIZE;
     return true;

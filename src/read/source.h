@@ -10,6 +10,7 @@ struct source {
     prof_read_fn read;
     void *user;
     struct outcome *outcome;
+    struct file_header header;
     uint8_t *buffer;
     size_t start, end; /* of the bytes in it that are yet to be used */
     bool at_end;

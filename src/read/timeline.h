@@ -20,6 +20,7 @@ struct block_extra {
     prof_detail detail;
     ARRAY(prof_arg) args;
     char *name;
+    prof_address *stack;
     bool was_suspended, is_scoped;
     uint32_t veils; /* open blocks right inside it that were not recorded, from earlier turns */
     uint64_t first_ns, running_ns, self_ns; /* its begin, and the sums of its earlier parts */
@@ -41,6 +42,12 @@ struct lane_op {
     uint32_t site;
     uint32_t weight;
     uint32_t flags;
+};
+
+struct lane_frame {
+    prof_address address;
+    uint32_t caller; /* its index + 1 */
+    uint32_t depth;
 };
 
 struct wait {
@@ -71,6 +78,7 @@ struct lane {
     bool in_leaf; /* a leaf has begun, and ends at `ticks` */
     struct cursor columns[COLUMN_COUNT];
     ARRAY(struct lane_op) table;
+    ARRAY(struct lane_frame) frames;
     uint64_t ticks;
 
     uint64_t ns;       /* of its latest event */

@@ -94,7 +94,7 @@ static bool ends_earlier_pair(prof_fiber *running, uint32_t role) {
  * event would go wrong without. */
 static bool matters_when_muted(struct thread *self, uint32_t role) {
     if (role == PROF_IMPL_BEGIN || role == PROF_IMPL_NEXT || role == RECORD_FRAME ||
-        role == RECORD_LONG + OP_SPAN_END)
+        role == RECORD_LONG + OP_SPAN_END || role == RECORD_LONG + OP_FREE)
         return true;
     return self->ring &&
            (role <= PROF_IMPL_END_SCOPED || role == RECORD_SWITCH ||

@@ -7,7 +7,9 @@ static uint32_t lose(uint64_t word) {
     const uint32_t kind = RECORD_KIND(word);
     if (kind == RECORD_FRAME)
         frames_lose(RECORD_SITE(word));
-    return kind == PROF_IMPL_NEXT ? 2 : kind != RECORD_LONG + OP_MISUSE;
+    return kind == PROF_IMPL_NEXT ? 2
+           : kind < RECORD_LONG   ? 1
+                                  : op_traits((enum op_kind)(kind - RECORD_LONG)).weight;
 }
 
 INTERNAL uint32_t gap_lose_unseen(uint64_t word) {

@@ -71,6 +71,7 @@ INTERNAL void recorder_start(struct region *region, bool paused, struct text fol
     set_state(paused ? STATE_STARTED : STATE_STARTED | STATE_RECORDING);
     if (paused)
         write_note(RECORD_PAUSE);
+    beacon_raise(&region->sources_wanted);
     os_unlock(&prof_impl_recorder.lock);
 }
 
@@ -106,6 +107,9 @@ INTERNAL bool recorder_stop(void) {
 /* This thread may still hold the region of an earlier recording. */
 INTERNAL void recorder_after_fork(void) {
     struct region *held = thread_self()->region;
+    if (prof_impl_recorder.code)
+        code_after_fork(prof_impl_recorder.code);
+    os_forget_own_threads();
     prof_impl_recorder.joining = 0;
     prof_impl_recorder.lock = (struct os_lock){0};
     if (held && held != prof_impl_recorder.region)
@@ -127,6 +131,7 @@ INTERNAL bool recorder_set_paused(bool paused) {
         write_note(paused ? RECORD_PAUSE : RECORD_RESUME);
         if (!paused)
             set_state(STATE_STARTED | STATE_RECORDING);
+        beacon_raise(&prof_impl_recorder.region->sources_wanted);
     }
     os_unlock(&prof_impl_recorder.lock);
     return started;

@@ -3,7 +3,7 @@
 #ifndef PROF_RECORD_THREAD_H
 #define PROF_RECORD_THREAD_H
 
-#include "../region/definitions.h"
+#include "../region/code.h"
 #include "../region/region.h"
 
 /* prof_impl_state_v1. The epoch rises with every change. */
@@ -45,6 +45,8 @@ static inline bool thread_is_muted(const struct thread *self) {
 
 struct recorder {
     struct definitions *definitions; /* from the first start or definition on */
+    struct code_map *code;           /* from its first use on */
+    bool alloc_stacks;               /* whether every allocation gets one */
     struct region *region;           /* while started */
     uint32_t joining;                /* threads between reading `region` and holding it */
     struct os_lock lock;             /* for changes of the state */

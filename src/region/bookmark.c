@@ -77,7 +77,7 @@ INTERNAL void bookmark_save(void *region, struct ring_place place, struct bookma
     mark.context = stream->context;
     for (const struct open_block *block = stream->stack + mark.depth + 1; block <= stream->top;
          block++)
-        mark.bare_beyond += block->end_word ? block->end_word == PROF_IMPL_END : block->ghosts;
+        mark.bare_beyond += block->end_word ? is_bare_block(block) : block->ghosts;
     seal_put(&seal, &mark, sizeof mark);
     seal_put(&seal, stream->stack + 1, (size_t)mark.depth * sizeof *stream->stack);
     seal_put(&seal, stream->names, (size_t)mark.context.name_count * sizeof *stream->names);

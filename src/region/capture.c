@@ -117,10 +117,12 @@ static uint8_t *put_definition(const struct capture *capture, uint8_t *at, enum 
     site = &capture->definitions->sites[id].site;
     if (is_written(strings, site->name) && is_written(strings, site->file) &&
         (!site->category || is_written(strings, site->category)) &&
-        (!site->unit || is_written(strings, site->unit)))
+        (!site->unit || is_written(strings, site->unit)) &&
+        (!site->build_id || is_written(strings, site->build_id)))
         return site_put(at, &(struct site_record){id, site->name, site->file, site->line,
                                                   site->category, site->color, site->unit,
-                                                  site->minimum});
+                                                  site->minimum, site->code, site->build_id,
+                                                  site->address});
     return at;
 }
 

@@ -63,9 +63,10 @@ static struct wanted_string find_optional(struct definitions *all, const char *b
 }
 
 static struct site_fields fields_of(const struct site_description *site,
-                                    const struct wanted_string strings[4]) {
+                                    const struct wanted_string strings[5]) {
     return (struct site_fields){strings[0].id, strings[1].id, strings[2].id, strings[3].id,
-                                site->line,    site->color,   site->minimum};
+                                site->line,    site->color,   site->minimum, site->code,
+                                strings[4].id, site->address};
 }
 
 static uint32_t *site_bucket(struct definitions *all, const struct site_fields *fields) {
@@ -74,9 +75,10 @@ static uint32_t *site_bucket(struct definitions *all, const struct site_fields *
 
 INTERNAL uint32_t definitions_site(struct definitions *definitions,
                                    const struct site_description *site) {
-    struct wanted_string strings[4] = {
+    struct wanted_string strings[5] = {
         find_string(definitions, site->name), find_string(definitions, site->file),
-        find_optional(definitions, site->category), find_optional(definitions, site->unit)};
+        find_optional(definitions, site->category), find_optional(definitions, site->unit),
+        find_optional(definitions, site->build_id)};
     struct site_fields fields = fields_of(site, strings);
     uint32_t new_bytes = 0;
     uint32_t before;

@@ -22,6 +22,8 @@ struct site_fields {
     uint32_t name, file, category, unit;
     uint32_t line, color;
     uint64_t minimum; /* as in a site record */
+    uint32_t code, build_id;
+    uint64_t address;
 };
 
 struct definition {
@@ -50,10 +52,10 @@ struct definitions {
 
 struct site_description {
     const char *name, *file;
-    const char *category, *unit; /* NULL or empty for none */
+    const char *category, *unit, *build_id; /* NULL or empty for none */
     uint32_t line, color;
-    uint64_t minimum;
-    uint32_t slot;
+    uint64_t minimum, address;
+    uint32_t code, slot;
     bool made_at_run_time;
 };
 

@@ -11,6 +11,9 @@ _Static_assert(OPEN_NAMES * sizeof(struct open_name) <= ENCODER_MAX_OPEN_NAMES, 
 _Static_assert(DRAIN_MAX_RECORDS *(2 + 2 * VARINT_MAX) + 2 * FORMAT_MAX_DEPTH <=
                    ENCODER_PAYLOADS_SIZE,
                "payloads must fit");
+_Static_assert(2 * DRAIN_MAX_RECORDS + FORMAT_MAX_TEXT / 8 <= STACK_TREE_NODES &&
+                   STACK_TREE_NODES * STACK_NODE_MAX <= ENCODER_PAYLOADS_SIZE,
+               "stacks must fit");
 
 static void report_losses(struct drain *drain, uint64_t ticks) {
     for (unsigned cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
@@ -139,7 +142,10 @@ static void drain_event(struct drain *drain, struct ring_view *view) {
         pairing_begin(drain, record, position, NULL);
         break;
     case PROF_IMPL_END:
-        pairing_end_bare(drain, record->ticks);
+        if (is_function_record(record->word))
+            pairing_end_function(drain, record);
+        else
+            pairing_end_bare(drain, record->ticks);
         break;
     case PROF_IMPL_END_SCOPED:
         pairing_end_scoped(drain, record, position);
@@ -187,6 +193,21 @@ static void drain_event(struct drain *drain, struct ring_view *view) {
     }
 }
 
+/* How many records the automatic block that begins here takes, if it is too short, ends before
+ * `end` and holds only others. Else 0. */
+HOT_INLINE size_t short_function_size(const prof_impl_record *begin, const prof_impl_record *end,
+                                      uint64_t least_ticks) {
+    size_t depth = 1;
+    for (const prof_impl_record *at = begin + 1;
+         at != end && is_function_record(at->word) && at->ticks - begin->ticks < least_ticks;
+         at++) {
+        depth += RECORD_KIND(at->word) == PROF_IMPL_BEGIN ? 1 : SIZE_MAX;
+        if (!depth)
+            return at->word == end_word_for(begin->word) ? (size_t)(at + 1 - begin) : 0;
+    }
+    return 0;
+}
+
 /* Takes well-nested blocks at known sites, up to `stop` or the first record that is anything else.
  */
 HOT_INLINE void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t stop,
@@ -205,6 +226,7 @@ HOT_INLINE void drain_blocks(struct drain *drain, struct ring_view *view, uint32
         const uint64_t word = record->word;
         const uint32_t kind = RECORD_KIND(word);
         const uint32_t tag = (uint32_t)word - kind;
+        size_t size;
         uint32_t op;
         if (kind != PROF_IMPL_BEGIN && kind != PROF_IMPL_BEGIN_SCOPED) {
             if (word != top->end_word || kind - PROF_IMPL_END > 1)
@@ -214,6 +236,10 @@ HOT_INLINE void drain_blocks(struct drain *drain, struct ring_view *view, uint32
                 window_add(window, top->site, stream_name_of(stream, top), pen.ticks - top->ticks);
             top--;
             record++;
+        } else if (UNLIKELY(kind == PROF_IMPL_BEGIN && RECORD_POSITION(word)) &&
+                   (size = short_function_size(record, end, drain->least_function_ticks)) != 0) {
+            record += size;
+            stream->events -= size;
         } else if (UNLIKELY(top >= ceiling)) {
             break;
         } else if (record + 1 < end && record[1].word == end_word_for(word)) {
@@ -251,7 +277,8 @@ static struct events_record begin_chunk(struct drain *drain, struct stream *stre
     const struct stream_context *context = &stream->context;
     struct events_record header = {.stream = stream->id,
                                    .sequence = stream->sequence++,
-                                   .flags = stream->label.flags & (EVENTS_HIDDEN | EVENTS_SYSTEM),
+                                   .flags = stream->label.flags &
+                                            (EVENTS_HIDDEN | EVENTS_SYSTEM | EVENTS_SAMPLES),
                                    .events_before = stream->events,
                                    .lost_before = stream->lost,
                                    .tid = stream->tid,

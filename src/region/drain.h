@@ -25,9 +25,10 @@ struct tick_shift {
 /* Large and sparse: map it. */
 struct drain {
     struct tick_shift shift;
-    uint32_t max_records; /* of a chunk */
-    uint64_t horizon;     /* ticks from the origin; a chunk with an earlier op is flagged late */
-    uint64_t emitted;     /* the events of all chunks so far, stored or lost */
+    uint32_t max_records;          /* of a chunk */
+    uint64_t least_function_ticks; /* a shorter automatic block is left out */
+    uint64_t horizon; /* ticks from the origin; a chunk with an earlier op is flagged late */
+    uint64_t emitted; /* the events of all chunks so far, stored or lost */
     uint64_t pause_ticks, resume_ticks; /* as in a sync record */
 
     struct stream *stream;                 /* of the chunk in hand */

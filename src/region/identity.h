@@ -17,6 +17,8 @@ struct setup {
     char settings[SETTINGS_TEXT_SIZE];
     uint64_t switches; /* as in an info record */
     char switch_advice[OS_ADVICE_SIZE];
+    uint64_t sampling, sample_method;
+    char sample_advice[OS_ADVICE_SIZE];
 };
 
 struct identity {
@@ -47,7 +49,10 @@ static inline struct info_record identity_info(const struct identity *identity, 
                                 TEXT_IN(identity->recorder),
                                 TEXT_IN(identity->setup.settings),
                                 identity->setup.switches,
-                                TEXT_IN(identity->setup.switch_advice)};
+                                TEXT_IN(identity->setup.switch_advice),
+                                identity->setup.sampling,
+                                identity->setup.sample_method,
+                                TEXT_IN(identity->setup.sample_advice)};
 }
 
 #endif

@@ -39,7 +39,8 @@ static void keep(struct region *box, uint32_t serial, struct definition *definit
 INTERNAL void names_keep(struct region *box, uint32_t serial, struct definitions *definitions,
                          uint32_t site) {
     const struct site_fields *fields = &definitions->sites[site].site;
-    const uint32_t strings[] = {fields->name, fields->file, fields->category, fields->unit};
+    const uint32_t strings[] = {fields->name, fields->file, fields->category, fields->unit,
+                                fields->build_id};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         const struct text text = definitions_text(definitions, strings[i]);
         if (strings[i])
@@ -55,7 +56,8 @@ static bool is_plausible(const struct name_entry *entry) {
     if (!site->name)
         return entry->id && entry->id <= MAX_STRINGS && entry->size <= MAX_NAME_BYTES;
     return is_site(entry->id) && site->name <= MAX_STRINGS && site->file <= MAX_STRINGS &&
-           site->category <= MAX_STRINGS && site->unit <= MAX_STRINGS && !entry->size;
+           site->category <= MAX_STRINGS && site->unit <= MAX_STRINGS &&
+           site->build_id <= MAX_STRINGS && !entry->size;
 }
 
 static void restore(struct definitions *all, const struct name_entry *entry, const char *bytes) {

@@ -104,6 +104,23 @@ INTERNAL void pairing_end_bare(struct drain *drain, uint64_t ticks) {
     }
 }
 
+/* It also closes what a longjmp or an exception has left open. A function that began before the
+ * recording or a pause ends nothing. */
+INTERNAL void pairing_end_function(struct drain *drain, const prof_impl_record *record) {
+    struct stream *stream = drain->stream;
+    const struct open_block *block = stream->top;
+    while (!stream_top_is_ghost(stream) && !is_bottom(stream, block) &&
+           block->end_word != record->word)
+        block--;
+    if (block == stream->stack)
+        return;
+    abandon_above(drain, block, record->ticks, ABANDON_LEFT_OPEN);
+    if (block->end_word == record->word)
+        end_top(drain, record->ticks);
+    else
+        pairing_end_bare(drain, record->ticks);
+}
+
 /* Whether a scoped block's begin was past a limit. Knowing that spares a search of a full stack. */
 static bool began_past_limit(const struct stream *stream, uint64_t end_word, uint32_t position) {
     return RECORD_SITE(end_word) == SITE_OVERFLOW ||
@@ -181,7 +198,7 @@ INTERNAL void pairing_bridge_gap(struct drain *drain, const prof_impl_record *re
         kept = is_bottom(stream, kept) ? stream->stack : kept - 1;
     }
     for (uint64_t pops = (uint32_t)tally->word; pops && kept != stream->stack; kept--) {
-        if (kept->end_word == PROF_IMPL_END) {
+        if (is_bare_block(kept)) {
             pops--;
         } else if (kept->end_word) {
             break;
@@ -208,7 +225,7 @@ static struct text lift_fiber(struct drain *drain) {
     for (const struct open_block *block = bottom + 1; block <= stream->top; block++)
         drain->shape[size++] =
             (uint8_t)(is_stored_block(block)
-                          ? (block->end_word == PROF_IMPL_END ? SHAPE_BARE : SHAPE_SCOPED)
+                          ? (is_bare_block(block) ? SHAPE_BARE : SHAPE_SCOPED)
                           : SHAPE_SCOPED + (block->end_word ? 1
                                                             : min_u64(block->ghosts,
                                                                       UINT8_MAX - SHAPE_SCOPED)));

@@ -9,13 +9,14 @@
 HOT_INLINE uint64_t end_word_for(uint64_t word) {
     return RECORD_KIND(word) == PROF_IMPL_BEGIN_SCOPED
                ? word + (PROF_IMPL_END_SCOPED - PROF_IMPL_BEGIN_SCOPED)
-               : PROF_IMPL_END;
+               : word >> 32 << 32 | PROF_IMPL_END;
 }
 
 /* `run_time_name` may be NULL. */
 INTERNAL void pairing_begin(struct drain *drain, const prof_impl_record *record, uint32_t position,
                             const struct text *run_time_name);
 INTERNAL void pairing_end_bare(struct drain *drain, uint64_t ticks);
+INTERNAL void pairing_end_function(struct drain *drain, const prof_impl_record *record);
 INTERNAL void pairing_end_scoped(struct drain *drain, const prof_impl_record *record,
                                  uint32_t position);
 /* Does to the stack what the dropped events would have done. */

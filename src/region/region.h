@@ -20,6 +20,7 @@ struct region {
     SHARED_U64 names_written;               /* how many are whole */
     uint32_t claimed[MAX_RINGS / 32];
     SHARED_U64 switched; /* in ticks: the switches before this are published. 0 without any. */
+    SHARED_U64 sampled;  /* the same for samples */
     bool switches_ended;
     uint32_t muted; /* as in a sync record */
     LATCH(struct metadata) metadata;
@@ -27,6 +28,7 @@ struct region {
     uint32_t references;
     SHARED_U64 names_used;                  /* bytes */
     _Alignas(CACHE_LINE) uint32_t doorbell; /* 1 when the collector has work */
+    struct beacon sources_wanted;           /* wakes the watcher and the sampler */
     _Alignas(CACHE_LINE) struct triggers triggers;
 
     _Alignas(CACHE_LINE) uint32_t stopped;

@@ -17,7 +17,7 @@
 struct thread_label {
     char name[THREAD_NAME_SIZE], group[THREAD_GROUP_SIZE];
     int32_t order;
-    uint32_t flags; /* EVENTS_HIDDEN or EVENTS_SYSTEM */
+    uint32_t flags; /* as in a chunk of events */
 };
 
 /* Kinds of record that only the library writes; the rest are in prof/impl_event.h. */
@@ -84,6 +84,13 @@ static inline uint32_t record_count(uint64_t word) {
     if (kind >= RECORD_CONTEXT)
         return 3;
     return kind >= PROF_IMPL_INT && kind <= RECORD_GAP ? 2 : 1;
+}
+
+/* An automatic block is a bare one whose begin and end have bits of the function's address in place
+ * of a position. */
+HOT_INLINE bool is_function_record(uint64_t word) {
+    return RECORD_POSITION(word) &&
+           (RECORD_KIND(word) == PROF_IMPL_BEGIN || RECORD_KIND(word) == PROF_IMPL_END);
 }
 
 /* A scoped block's handle, which its end repeats. */

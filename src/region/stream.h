@@ -35,6 +35,10 @@ static inline bool is_stored_block(const struct open_block *block) {
     return block->end_word && !(block->end_word & END_WORD_HIDDEN);
 }
 
+static inline bool is_bare_block(const struct open_block *block) {
+    return RECORD_KIND(block->end_word) == PROF_IMPL_END;
+}
+
 /* The run-time name of the block at this level, for as long as that has this end word. */
 struct open_name {
     uint64_t end_word;

@@ -2,7 +2,7 @@
 #include "category_list.h"
 
 #include "../record/site.h"
-#include "parse.h"
+#include "../base/parse.h"
 
 /* False at the end of the list. */
 static bool next_category(struct text *list, struct text *name, bool *on) {

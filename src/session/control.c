@@ -230,9 +230,7 @@ prof_status prof_flush(void) {
 }
 
 /* Not as a control call with the session, which would wait for a dump. */
-prof_status prof_switches_status(char *advice, size_t size) {
-    const struct setup *setup;
-    bool has_ended;
+static prof_status source_status(bool of_samples, char *advice, size_t size) {
     prof_status status = PROF_ERR_NOT_STARTED;
     struct call call;
     if (advice && size)
@@ -240,17 +238,27 @@ prof_status prof_switches_status(char *advice, size_t size) {
     if (!begin_call(&call))
         return PROF_ERR_REENTERED;
     os_lock(&control.lock);
-    setup = control.session ? &control.session->setup : NULL;
-    if (setup)
-        status = setup->switches ? (prof_status)(setup->switches - 1) : PROF_ERR_OFF;
-    has_ended = setup && LOAD_ACQUIRE(&control.session->region->switches_ended);
-    if (setup && advice && size)
-        text_store(
-            advice, size,
-            text_of(has_ended ? "another program has stopped the session" : setup->switch_advice));
-    status = has_ended ? PROF_ERR_IN_USE : status;
+    if (control.session) {
+        const struct setup *setup = &control.session->setup;
+        const bool has_ended =
+            !of_samples && LOAD_ACQUIRE(&control.session->region->switches_ended);
+        const uint64_t outcome = of_samples ? setup->sampling : setup->switches;
+        const char *text = of_samples ? setup->sample_advice : setup->switch_advice;
+        status = has_ended ? PROF_ERR_IN_USE : outcome ? (prof_status)(outcome - 1) : PROF_ERR_OFF;
+        if (advice && size)
+            text_store(advice, size,
+                       text_of(has_ended ? "another program has stopped the session" : text));
+    }
     os_unlock(&control.lock);
     return end_call(&call, status);
+}
+
+prof_status prof_switches_status(char *advice, size_t size) {
+    return source_status(false, advice, size);
+}
+
+prof_status prof_sampling_status(char *advice, size_t size) {
+    return source_status(true, advice, size);
 }
 
 /* ---- Loading and unloading ---- */

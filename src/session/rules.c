@@ -3,7 +3,7 @@
 
 #include "../os/os.h"
 #include "../region/layout.h"
-#include "parse.h"
+#include "../base/parse.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 #define HOUR (3600 * SECOND)
 #define USUAL_HISTORY (64 * MIB)
 #define USUAL_USAGE (100 * MILLISECOND)
+#define USUAL_SAMPLE_HZ 1000
 #define SIGNAL_CHOICES "a signal such as USR1, USR2, HUP or RTMIN+1, or off"
 
 static bool parse_history(struct text text, uint64_t *value) {
@@ -55,6 +56,11 @@ static bool parse_switches(struct text text, uint64_t *value) {
 static bool parse_usage(struct text text, uint64_t *value) {
     *value = USUAL_USAGE;
     return parse_boolean(text, &(bool){false}) || parse_duration(text, value);
+}
+
+static bool parse_sample(struct text text, uint64_t *value) {
+    *value = USUAL_SAMPLE_HZ;
+    return parse_boolean(text, &(bool){false}) || parse_rate(text, value);
 }
 
 static bool parse_log_level(struct text text, uint64_t *value) {
@@ -132,6 +138,12 @@ static const struct rule rules[SETTING_COUNT] = {
         PROF_SWITCHES_ON, PROF_SWITCHES_TAKE_OVER, 0, true, "on, off or takeover"},
     [SETTING_USAGE] = {"PROF_USAGE", "usage_ns", parse_usage, MILLISECOND, HOUR, 0, true,
         "a duration with its unit, from 1ms to 60min, such as 100ms; on, which is that; or off"},
+    [SETTING_SAMPLE] = {"PROF_SAMPLE", "sample_hz", parse_sample, 2, 10000, 0, true,
+        "a rate from 2 to 10000 Hz, such as 1000 or 5kHz; on or 1, which is 1000; or off"},
+    [SETTING_ALLOC_STACKS] = {"PROF_ALLOC_STACKS", "alloc_stacks", parse_switch, 1, 1, 0, true,
+        "1, on or yes, or 0, off or no"},
+    [SETTING_FUNCTION_MIN] = {"PROF_FUNCTION_MIN", "function_min_ns", parse_duration,
+        1, MILLISECOND, MICROSECOND, true, "a duration with its unit, up to 1ms, such as 5us, or 0"},
     [SETTING_LOG] = {"PROF_LOG", "log_level", parse_log_level,
         PROF_LOG_OFF, PROF_LOG_DEBUG, PROF_LOG_WARN, false, "off, error, warn or info"},
 };
@@ -162,6 +174,9 @@ INTERNAL uint64_t rule_field(enum setting setting, const prof_config *config) {
                                             [SETTING_BLACKBOX_KEEP] = config->blackbox_keep,
                                             [SETTING_SWITCHES] = config->switches,
                                             [SETTING_USAGE] = config->usage_ns,
+                                            [SETTING_SAMPLE] = config->sample_hz,
+                                            [SETTING_ALLOC_STACKS] = config->alloc_stacks,
+                                            [SETTING_FUNCTION_MIN] = config->function_min_ns,
                                             [SETTING_LOG] = config->log_level};
     return fields[setting];
 }

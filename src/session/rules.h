@@ -26,6 +26,9 @@ enum setting {
     SETTING_BLACKBOX_KEEP,
     SETTING_SWITCHES,
     SETTING_USAGE,
+    SETTING_SAMPLE,
+    SETTING_ALLOC_STACKS,
+    SETTING_FUNCTION_MIN,
     SETTING_LOG, /* last, as it is read ahead of the others */
     SETTING_COUNT
 };

@@ -3,6 +3,7 @@
 
 #include "../record/recorder.h"
 #include "../record/site.h"
+#include "../record/stacks.h"
 #include "../record/trigger.h"
 #include "../region/names.h"
 #include "category_list.h"
@@ -38,6 +39,28 @@ static void ask_for_switches(struct session *session) {
                 advice[0] ? advice : prof_status_text(status));
 }
 
+static void ask_for_stacks(struct session *session) {
+    uint64_t *values = session->settings.values;
+    const struct log *log = &session->host->log;
+    const struct setup *setup = &session->setup;
+    char advice[OS_ADVICE_SIZE];
+    if (values[SETTING_ALLOC_STACKS] && os_stacks_load(advice) != PROF_OK) {
+        log_say(log, PROF_LOG_WARN, "PROF_ALLOC_STACKS: recording allocations without stacks: %s",
+                advice);
+        values[SETTING_ALLOC_STACKS] = 0;
+    }
+    stacks_begin_recording(values[SETTING_ALLOC_STACKS]);
+    if (!values[SETTING_SAMPLE])
+        return;
+    sampler_open(&session->collector.sampler, (uint32_t)values[SETTING_SAMPLE], stacks_code_map(),
+                 &session->setup);
+    if (setup->sampling != PROF_OK + 1 || setup->sample_advice[0])
+        log_say(log, PROF_LOG_WARN, "PROF_SAMPLE: %s%s",
+                setup->sampling == PROF_OK + 1 ? "" : "recording without samples: ",
+                setup->sample_advice[0] ? setup->sample_advice
+                                        : prof_status_text((prof_status)(setup->sampling - 1)));
+}
+
 static prof_status make_region(struct session *session) {
     struct settings *settings = &session->settings;
     const uint64_t *values = settings->values;
@@ -47,8 +70,9 @@ static prof_status make_region(struct session *session) {
     int error;
     if (settings->blackbox && !places_prepare_box(settings, session->box_path, &session->host->log))
         return PROF_ERR_IO;
-    settings_describe(settings, session->setup.settings, sizeof session->setup.settings);
     ask_for_switches(session);
+    ask_for_stacks(session);
+    settings_describe(settings, session->setup.settings, sizeof session->setup.settings);
     error = region_create(&session->region, &sizes,
                           clock_choose(values[SETTING_CLOCK] == PROF_CLOCK_AUTO), &session->setup,
                           settings->blackbox ? session->box_path : NULL);
@@ -97,7 +121,10 @@ static int start_threads(struct session *session) {
     if (!error)
         error = watcher_start(&session->collector.watcher, session->region,
                               session->settings.values[SETTING_USAGE]);
-    session->dumper.library_threads += (session->collector.watcher.is_running ? 1U : 0U) +
+    if (!error)
+        error = sampler_start(&session->collector.sampler, session->region);
+    session->dumper.library_threads += (session->collector.sampler.system ? 1U : 0U) +
+                                       (session->collector.watcher.is_running ? 1U : 0U) +
                                        (session->collector.watcher.switches ? 1U : 0U);
     if (!error)
         error = collector_start(&session->collector);
@@ -143,6 +170,7 @@ static prof_status set_up(struct session *session, const char *const *environmen
     if (status != PROF_OK)
         return status;
     session->region->wait = values[SETTING_OVERFLOW] == PROF_OVERFLOW_WAIT;
+    session->collector.least_function_ns = values[SETTING_FUNCTION_MIN];
     if (!collector_open(
             &session->collector, session->region, site_definitions(), values[SETTING_INTERVAL],
             min_u64(CHECKPOINT_INTERVAL, values[SETTING_DUMP_BEFORE] / CHECKPOINTS_IN_WINDOW),
@@ -172,6 +200,7 @@ static prof_status take_down(struct session *session, bool release_region, bool 
     session_expect_stop(session);
     if (session->dumping)
         dumper_stop(&session->dumper);
+    sampler_stop(&session->collector.sampler);
     watcher_stop(&session->collector.watcher);
     if (session->collecting)
         collector_stop(&session->collector);
@@ -184,6 +213,7 @@ static prof_status take_down(struct session *session, bool release_region, bool 
         if (release_region)
             region_release(session->region);
     }
+    os_forget_own_threads();
     allocator_give(&allocator, session, sizeof *session);
     return status;
 }

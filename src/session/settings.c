@@ -1,7 +1,7 @@
 /* Works out the settings, and explains the ones that are wrong. */
 #include "settings.h"
 
-#include "parse.h"
+#include "../base/parse.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,8 +9,9 @@
 #define SHOWN_BYTES 80 /* of a bad value */
 
 INTERNAL bool config_copy(prof_config *whole, const prof_config *config) {
-    /* A size of 0 stands for the first version's, which ends with `usage_ns`. */
-    const size_t first_size = offsetof(prof_config, usage_ns) + sizeof whole->usage_ns;
+    /* A size of 0 stands for the first version's, which ends with `function_min_ns`. */
+    const size_t first_size =
+        offsetof(prof_config, function_min_ns) + sizeof whole->function_min_ns;
     const size_t size = config && config->size ? config->size : first_size;
     memset(whole, 0, sizeof *whole);
     if (!config)

@@ -2,10 +2,7 @@
 #ifndef PROF_SOURCE_WATCHER_H
 #define PROF_SOURCE_WATCHER_H
 
-#include "../os/beacon.h"
 #include "feed.h"
-
-#define WATCHER_NAMES 64
 
 /* All zero is one that does nothing. */
 struct watcher {
@@ -14,19 +11,12 @@ struct watcher {
     struct feed feed;
 
     struct os_thread thread;
-    bool is_running, is_stopping;
-    struct beacon wanted, served;
-    uint32_t requests, answers;
+    bool is_running;
 
-    struct clock_point now, rate_base, next_rate_base;
-    uint64_t state; /* the recording's, at the turn before */
-    bool is_discarding, has_gap;
+    uint64_t usage_due_ns;
+    bool has_gap;
     uint64_t lost; /* in that gap */
-    struct {
-        uint32_t pid;
-        uint64_t read_ns;
-        char name[64];
-    } names[WATCHER_NAMES];
+    struct name_cache names;
 };
 
 /* Starts the thread, if there is anything to watch. Returns 0 or an error code. */

@@ -70,8 +70,9 @@ static bool in_new_process(void) {
 
 int main(int argc, char **argv) {
     void (*const measurements[])(const char *) = {
-        measure_bursts, measure_kinds, measure_switches,  measure_boxed_bursts, measure_sustained,
-        measure_start,  measure_size,  measure_slow_dump, measure_kills};
+        measure_bursts,   measure_kinds,        measure_functions, measure_sampling,
+        measure_switches, measure_boxed_bursts, measure_sustained, measure_start,
+        measure_size,     measure_slow_dump,    measure_kills};
     const uint64_t millions = argc > 2 ? strtoull(argv[2], NULL, 10) : 50;
     require(argc >= 2 && argc <= 3 && millions, "usage: bench SCRATCH_FILE [MILLIONS_OF_BLOCKS]");
     for (size_t i = 0; i < sizeof measurements / sizeof *measurements; i++) {

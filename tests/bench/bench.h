@@ -23,6 +23,8 @@ void require_all_saved(const char *path, uint64_t blocks);
 void measure_bursts(const char *path);
 void measure_kinds(const char *path);
 void measure_switches(const char *path);
+void measure_functions(const char *path);
+void measure_sampling(const char *path);
 void measure_boxed_bursts(const char *path);
 void measure_slow_dump(const char *path);
 void measure_kills(const char *path);
@@ -30,6 +32,8 @@ void measure_sustained(const char *path);
 void measure_start(const char *path);
 void measure_size(const char *path);
 void measure_long_run(const char *path, uint64_t blocks);
+
+void instrumented_function(void);
 
 /* Records exactly this many blocks of the reference workload. */
 void workload_run(uint64_t blocks);

@@ -66,6 +66,9 @@ KIND(lock_loop, PROF_WAIT_LOCK("lock", &site); PROF_LOCK_ACQUIRED("lock", &site)
      prof_lock_released(&site))
 KIND(fiber_loop, prof_fiber_switch(NULL, &fiber); prof_fiber_switch(&fiber, NULL))
 KIND(gpu_loop, prof_gpu_block(&queue, site, i, i + 1, 0, NULL, 0))
+KIND(alloc_loop, PROF_ALLOC("pool", &site, i); PROF_FREE("pool", &site))
+KIND(stack_loop, PROF_STACK())
+KIND(function_loop, instrumented_function())
 
 static double time_burst(void (*loop)(unsigned)) {
     const uint64_t began = now_ns();
@@ -127,7 +130,9 @@ void measure_kinds(const char *path) {
                  {"Wait, both ends", wait_loop},
                  {"Lock: wait, acquire, release", lock_loop},
                  {"Fiber, there and back", fiber_loop},
-                 {"GPU block", gpu_loop}};
+                 {"GPU block", gpu_loop},
+                 {"Allocation and free", alloc_loop},
+                 {"Call stack, 7 frames", stack_loop}};
     site = prof_define("site", NULL, 0, NULL, 0);
     prof_category_enable("off", false);
     start_saving_all(path);
@@ -142,6 +147,18 @@ void measure_kinds(const char *path) {
     prof_mute(false);
     prof_stop();
     require_all_saved(path, UINT64_C(3) * ROUNDS * BURST + 1);
+}
+
+void measure_functions(const char *path) {
+    const prof_config config = {.size = sizeof config,
+                                .output = path,
+                                .overflow = PROF_OVERFLOW_WAIT,
+                                .function_min_ns = PROF_OFF};
+    require(prof_start(&config) == PROF_OK, "cannot start");
+    report_bursts("Automatic block", function_loop);
+    prof_stop();
+    require_all_saved(path, (uint64_t)ROUNDS * BURST);
+    report_bursts("Automatic block, stopped", function_loop);
 }
 
 void measure_boxed_bursts(const char *path) {

@@ -138,7 +138,14 @@ static bool engine(const char *text) {
     details(text);
     jobs(text);
     by_site(text);
-    return prof_switches_status(&advice, 1) == PROF_ERR_OFF && !prof_thread_group(text, 1, false) &&
+    PROF_STACK();
+    PROF_MARK_STACK("mark", "category");
+    PROF_ALLOC("pool", text, sizeof text);
+    PROF_FREE("pool", text);
+    PROF_ALLOC_STACK("pool", text, 1);
+    (void)prof_stacks_status(&advice, 1);
+    return !prof_code_name(text, 1, text) && prof_sampling_status(&advice, 1) == PROF_ERR_OFF &&
+           prof_switches_status(&advice, 1) == PROF_ERR_OFF && !prof_thread_group(text, 1, false) &&
            !prof_metadata(text, text) && !prof_category_enable(text, true) && !prof_flush() &&
            prof_last_frame("none", &ns) && prof_last_counter("none", &value) &&
            prof_recent_block("none", &recent) && !prof_recent_blocks(&recent, 0);

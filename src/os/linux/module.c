@@ -1,9 +1,8 @@
 /* Linux: the module that has this copy of the library, and other copies in the process. Each has an
  * ELF note that points to its flag, since a copy's symbols need not be visible. */
-#include "../os.h"
+#include "loader.h"
 
 #include <errno.h>
-#include <link.h>
 #include <stdlib.h>
 
 #define NOTE_NAME "libprof"
@@ -17,19 +16,6 @@ __asm__(".pushsection .note.libprof, \"a\", %note\n"
         ".asciz \"" NOTE_NAME "\"\n"
         ".long prof_impl_copy_is_active - .\n"
         ".popsection");
-
-static const uint32_t *flag_in_notes(const char *at, const char *end) {
-    while (end - at >= (ptrdiff_t)sizeof(ElfW(Nhdr))) {
-        const ElfW(Nhdr) *note = (const void *)at;
-        const char *name = at + sizeof *note;
-        const char *content = name + round_up(note->n_namesz, 4);
-        at = content + round_up(note->n_descsz, 4);
-        if (at <= end && note->n_namesz == sizeof NOTE_NAME && note->n_descsz == 4 &&
-            memcmp(name, NOTE_NAME, sizeof NOTE_NAME) == 0)
-            return (const void *)(content + *(const int32_t *)(const void *)content);
-    }
-    return NULL;
-}
 
 static struct {
     bool is_permanent;
@@ -48,17 +34,12 @@ static int look_at_module(struct dl_phdr_info *module, size_t size, void *user) 
     const bool is_program = !module->dlpi_name || !*module->dlpi_name;
     const char *name = is_program ? "the program" : module->dlpi_name;
     const void *dynamic_section = NULL;
-    const uint32_t *flag = NULL;
-    (void)size;
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers */
-        const char *start = (const char *)(module->dlpi_addr + segment->p_vaddr);
-        if (segment->p_type == PT_DYNAMIC)
-            dynamic_section = start;
-        if (!flag && segment->p_type == PT_NOTE && segment->p_align == 4)
-            flag = flag_in_notes(start, start + segment->p_memsz);
-    }
+    const char *note = loader_find_note(module, NOTE_NAME, 1, &size);
+    const uint32_t *flag =
+        size == 4 ? (const void *)(note + *(const int32_t *)(const void *)note) : NULL;
+    for (size_t i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            dynamic_section = memory_at(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
     if (flag == &prof_impl_copy_is_active) {
         copies->own = name;
         own_module.is_permanent =

@@ -6,13 +6,17 @@
 #include "../../base/base.h"
 
 #define KERNEL_TYPE_SOFTWARE 1
+#define KERNEL_COUNT_CPU_CLOCK 0
 #define KERNEL_COUNT_DUMMY 9
 #define KERNEL_SAMPLE_TID (1U << 1)
 #define KERNEL_SAMPLE_TIME (1U << 2)
+#define KERNEL_SAMPLE_REGS_USER (1U << 12)
+#define KERNEL_SAMPLE_STACK_USER (1U << 13)
 #define KERNEL_FLAG_CLOEXEC (1UL << 3)
 #define KERNEL_SET_OUTPUT 0x2405
 
 /* In `flags`, as a little-endian machine lays the bit-fields out. */
+#define KERNEL_DISABLED UINT64_C(1)
 #define KERNEL_INHERIT (UINT64_C(1) << 1)
 #define KERNEL_EXCLUDE_KERNEL (UINT64_C(1) << 5)
 #define KERNEL_EXCLUDE_HV (UINT64_C(1) << 6)
@@ -37,8 +41,12 @@ struct kernel_buffer {
 };
 
 #define KERNEL_RECORD_LOST 2
+#define KERNEL_LOST_COUNT_OFFSET 16
+#define KERNEL_RECORD_SAMPLE 9
 #define KERNEL_RECORD_SWITCH 14
 #define KERNEL_RECORD_SWITCH_CPU_WIDE 15
+#define KERNEL_MODE_MASK 7U
+#define KERNEL_MODE_KERNEL 1U
 #define KERNEL_SWITCH_OUT (1U << 13)
 #define KERNEL_SWITCH_OUT_PREEMPT (1U << 14)
 
@@ -47,7 +55,7 @@ struct kernel_header {
     uint16_t misc, size;
 };
 
-/* It ends every record. */
+/* It follows the header of a sample, and ends every other record. */
 struct kernel_sample_id {
     uint32_t pid, tid;
     uint64_t time;

@@ -5,8 +5,25 @@
 #include <pthread.h>
 #include <signal.h>
 
+/* The ids of the latest. One that has ended stays, since its last samples may be yet to come. */
+static uint32_t own_threads[16], own_thread_count;
+
+INTERNAL bool os_thread_is_own(uint32_t tid) {
+    for (size_t i = 0; i < COUNT_OF(own_threads); i++)
+        if (LOAD_RELAXED(&own_threads[i]) == tid)
+            return true;
+    return false;
+}
+
+INTERNAL void os_forget_own_threads(void) {
+    for (size_t i = 0; i < COUNT_OF(own_threads); i++)
+        STORE_RELAXED(&own_threads[i], 0);
+}
+
 static void *thread_main(void *argument) {
     const struct os_thread *thread = argument;
+    STORE_RELAXED(&own_threads[FETCH_ADD(&own_thread_count, 1) % COUNT_OF(own_threads)],
+                  os_thread_id());
     posix_name_own_thread(thread->name);
     thread->run(thread->argument);
     return NULL;

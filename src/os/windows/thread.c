@@ -61,6 +61,13 @@ INTERNAL uint32_t os_thread_id(void) {
     return GetCurrentThreadId();
 }
 
+INTERNAL bool os_thread_is_own(uint32_t tid) {
+    (void)tid;
+    return false;
+}
+
+INTERNAL void os_forget_own_threads(void) {}
+
 /* Looked up as the module loads: that takes the loader's lock. */
 static HRESULT(WINAPI *get_description)(HANDLE, PWSTR *);
 

@@ -1,8 +1,8 @@
 /* Values as people type them. Case, spaces and the locale make no difference. */
-#ifndef PROF_SESSION_PARSE_H
-#define PROF_SESSION_PARSE_H
+#ifndef PROF_BASE_PARSE_H
+#define PROF_BASE_PARSE_H
 
-#include "../format/bytes.h"
+#include "text.h"
 
 /* Without the spaces, line ends and quotes that a shell script or an .env file may leave. */
 INTERNAL struct text parse_trim(struct text text);
@@ -18,5 +18,7 @@ INTERNAL bool parse_count(struct text text, uint64_t *count);
 INTERNAL bool parse_size(struct text text, uint64_t *bytes);
 /* "16.6ms", "2 s", "500us": the unit is required. */
 INTERNAL bool parse_duration(struct text text, uint64_t *ns);
+/* "1000", "1000 Hz", "5k", "2.5kHz". */
+INTERNAL bool parse_rate(struct text text, uint64_t *hz);
 
 #endif

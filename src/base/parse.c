@@ -122,3 +122,8 @@ INTERNAL bool parse_duration(struct text text, uint64_t *ns) {
         {"h hr hour hours", 3600 * SECOND}};
     return parse_quantity(text, units, COUNT_OF(units), 0, ns);
 }
+
+INTERNAL bool parse_rate(struct text text, uint64_t *hz) {
+    static const struct unit units[] = {{"hz", 1}, {"k khz", 1000}};
+    return parse_quantity(text, units, COUNT_OF(units), 1, hz);
+}

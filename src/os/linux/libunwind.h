@@ -1,0 +1,40 @@
+/* The parts of libunwind's interface for x86-64 that are needed, so that a build needs no header of
+ * it. tests/test_samples.c compares the two. */
+#ifndef PROF_OS_LINUX_LIBUNWIND_H
+#define PROF_OS_LINUX_LIBUNWIND_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define UNWIND_BAD_REGISTER (-3)
+#define UNWIND_INVALID (-8)
+#define UNWIND_NO_INFO (-10)
+#define UNWIND_CACHE_GLOBAL 1
+#define UNWIND_REMOTE_TABLE 2
+#define UNWIND_RBP 6
+#define UNWIND_RSP 7
+#define UNWIND_RIP 16
+
+struct unwind_cursor {
+    uint64_t opaque[127];
+};
+
+struct unwind_accessors {
+    int (*find_procedure)(void *space, uint64_t address, void *procedure, int wants_all,
+                          void *user);
+    void (*release_procedure)(void *space, void *procedure, void *user);
+    int (*find_dynamic_list)(void *space, uint64_t *address, void *user);
+    int (*access_memory)(void *space, uint64_t address, uint64_t *value, int writes, void *user);
+    int (*access_register)(void *space, int number, uint64_t *value, int writes, void *user);
+    void *others[11]; /* Later versions have more. */
+};
+
+struct unwind_table {
+    void *next, *previous;
+    uint64_t start, end, global_pointer;
+    int32_t format, padding;
+    uint64_t load_offset;
+    uint64_t name, base, words, entries;
+};
+
+#endif

@@ -1,0 +1,42 @@
+/* Linux on x86-64: unwinds the kernel's copy of a thread's registers and stack, through libunwind.
+ */
+#ifndef PROF_OS_LINUX_UNWIND_H
+#define PROF_OS_LINUX_UNWIND_H
+
+#include "../code.h"
+
+#define MOST_UNWIND_MODULES 2048
+#define MOST_STACK_COPY (32 * KIB)
+/* In the kernel's order: ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15. */
+#define SAMPLED_REGISTERS 0xff01ff
+#define SAMPLED_REGISTER_COUNT 17
+
+struct unwind_module {
+    uint64_t identity;
+    uint64_t start, end;               /* of its code */
+    uint64_t lowest, highest;          /* of all its segments */
+    uint64_t index;                    /* its .eh_frame_hdr, or 0 */
+    uint64_t tables_start, tables_end; /* that and its .eh_frame */
+    uint8_t *copy;                     /* of those, if the module can be unloaded */
+    bool is_seen;
+};
+
+/* All zero is closed. */
+struct unwinder {
+    void *space;
+    uint64_t registers[SAMPLED_REGISTER_COUNT];
+    uint64_t stack_size;
+    uint8_t stack[MOST_STACK_COPY];
+    size_t module_count, latest;
+    struct unwind_module modules[MOST_UNWIND_MODULES];
+};
+
+/* libunwind opens a pipe, so this is for a thread that has the program's descriptors. */
+INTERNAL bool unwinder_open(struct unwinder *unwinder);
+INTERNAL void unwinder_close(struct unwinder *unwinder);
+/* Within os_with_modules. */
+INTERNAL void unwinder_follow_modules(struct unwinder *unwinder);
+/* From the registers and the stack, which the caller has filled in. */
+INTERNAL void unwinder_run(struct unwinder *unwinder, struct os_sample *sample);
+
+#endif

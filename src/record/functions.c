@@ -1,0 +1,61 @@
+/* Automatic blocks, off their fast path. A function's site has its module and its offset there, by
+ * which a reader names it. */
+#include "event.h"
+#include "recorder.h"
+#include "site.h"
+#include "stacks.h"
+
+#include "../../include/prof/impl_hooks.h"
+
+#include <stdio.h>
+
+/* Its site is 0 if the thread is in the library already. */
+static struct code_range module_of_function(uintptr_t address) {
+    struct code_range module = {0};
+    if (!recorder_set_inside(true)) {
+        struct code_map *map = stacks_follow_modules();
+        if (map)
+            module = code_module_at(map, address);
+        recorder_set_inside(false);
+    }
+    return module;
+}
+
+static uint32_t define_function(uint32_t module_site, uint64_t offset) {
+    const struct definitions *all = prof_impl_recorder.definitions;
+    const struct site_fields *module = &all->sites[module_site].site;
+    char name[160];
+    (void)snprintf(name, sizeof name, "%.128s+0x%llx", definitions_text(all, module->name).bytes,
+                   (unsigned long long)offset);
+    return site_define(&(struct site_description){
+        .name = name,
+        .file = definitions_text(all, module->file).bytes,
+        .build_id = module->build_id ? definitions_text(all, module->build_id).bytes : NULL,
+        .code = CODE_FUNCTION,
+        .address = offset});
+}
+
+/* After a module's first, its functions need no lock, so a signal handler may call one. */
+uint32_t prof_impl_function_site_v1(prof_impl_module *own, const void *function) {
+    const uintptr_t address = (uintptr_t)function;
+    const uint32_t own_site = LOAD_ACQUIRE(&own->site); /* Pairs with the release below. */
+    struct code_range module;
+    if (own_site && address >= LOAD_RELAXED(&own->start) && address < LOAD_RELAXED(&own->end))
+        return define_function(own_site, address - LOAD_RELAXED(&own->bias));
+    module = module_of_function(address);
+    if (!module.site)
+        return 0;
+    if (!own_site && (uintptr_t)own->anchor >= module.start &&
+        (uintptr_t)own->anchor < module.end) {
+        STORE_RELAXED(&own->start, (uintptr_t)module.start);
+        STORE_RELAXED(&own->end, (uintptr_t)module.end);
+        STORE_RELAXED(&own->bias, (uintptr_t)module.bias);
+        STORE_RELEASE(&own->site, module.site);
+    }
+    return define_function(module.site, address - module.bias);
+}
+
+void prof_impl_function_v1(uint64_t word) {
+    event_record(&(struct event){
+        .word = word, .is_off = RECORD_KIND(word) == PROF_IMPL_BEGIN && !RECORD_SITE(word)});
+}

@@ -1,0 +1,100 @@
+/* Turns -finstrument-functions into blocks. It is no part of the library: each module that is built
+ * so links a hidden copy. Calls to it are thus direct, and its table goes when the module does. */
+#include "../../include/prof/impl_hooks.h"
+
+#define HOOK __attribute__((visibility("hidden"), no_instrument_function))
+#define SLOTS (1 << 18)
+#define PROBES 64
+#define SITE_BITS 24
+#define SITE_MASK ((UINT64_C(1) << SITE_BITS) - 1)
+
+HOOK void __cyg_profile_func_enter(void *function, void *caller);
+HOOK void __cyg_profile_func_exit(void *function, void *caller);
+
+/* Each has the low bits of a function's address, and then its site. Neighbours in the code are
+ * neighbours here. */
+static PROF_IMPL_ALIGNED uint64_t slots[SLOTS];
+static prof_impl_module own_module = {.anchor = __cyg_profile_func_enter};
+
+PROF_IMPL_INLINE uint64_t *slot_for(const void *function, size_t probe) {
+    return &slots[((uintptr_t)function / 16 + probe) % SLOTS];
+}
+
+PROF_IMPL_INLINE uint64_t key_of(const void *function) {
+    return (uint64_t)(uintptr_t)function << SITE_BITS;
+}
+
+/* What tells this function's end from another's. It is never 0. */
+PROF_IMPL_INLINE uint64_t mark_of(const void *function) {
+    return (uint64_t)((uintptr_t)function | 1) << 32;
+}
+
+PROF_IMPL_INLINE bool is_recording(void) {
+    return (uint32_t)PROF_IMPL_LOAD(uint64_t, &prof_impl_state_v1);
+}
+
+/* The steps of prof_impl_event. */
+PROF_IMPL_INLINE void record(uint64_t word) {
+#if PROF_IMPL_INLINE_PATH
+    prof_impl_thread *self = prof_impl_self();
+    const uint64_t gate = PROF_IMPL_LOAD(uint64_t, &self->gate);
+    uint32_t head;
+    PROF_IMPL_STORE(uint64_t, &self->gate, PROF_IMPL_BUSY);
+    PROF_IMPL_FENCE();
+    if (PROF_IMPL_EXPECT(gate == PROF_IMPL_LOAD(uint64_t, &prof_impl_state_v1) &&
+                             (head = PROF_IMPL_LOAD(uint32_t, self->head)) != self->limit,
+                         1)) {
+        prof_impl_record *place = &self->records[head & self->mask];
+        place->word = word;
+        place->ticks = prof_impl_ticks();
+        PROF_IMPL_RELEASE(uint32_t, self->head,
+                          head + 1); /* Pairs with the acquire in ring_look. */
+        PROF_IMPL_FENCE();
+        PROF_IMPL_STORE(uint64_t, &self->gate, gate);
+        return;
+    }
+    PROF_IMPL_FENCE();
+    PROF_IMPL_STORE(uint64_t, &self->gate, gate);
+#endif
+    prof_impl_function_v1(word);
+}
+
+static __attribute__((noinline, no_instrument_function)) void
+enter_by_search(const void *function) {
+    uint64_t site = 0;
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        uint64_t *slot = slot_for(function, probe);
+        uint64_t found = PROF_IMPL_ACQUIRE(uint64_t, slot);
+        if ((found & ~SITE_MASK) == key_of(function)) {
+            record(PROF_IMPL_BEGIN | (found & SITE_MASK) << 8 | mark_of(function));
+            return;
+        }
+        if (found)
+            continue;
+        site = site ? site : prof_impl_function_site_v1(&own_module, function);
+        if (!site || __atomic_compare_exchange_n(slot, &found, key_of(function) | site, false,
+                                                 __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+            break;
+    }
+    site = site ? site : prof_impl_function_site_v1(&own_module, function);
+    prof_impl_function_v1(PROF_IMPL_BEGIN | site << 8 | mark_of(function));
+}
+
+void __cyg_profile_func_enter(void *function, void *caller) {
+    uint64_t site;
+    (void)caller;
+    if (!is_recording())
+        return;
+    site = PROF_IMPL_ACQUIRE(uint64_t, slot_for(function, 0)) -
+           key_of(function); /* Pairs with the release above. */
+    if (PROF_IMPL_EXPECT(site <= SITE_MASK, 1))
+        record(PROF_IMPL_BEGIN | site << 8 | mark_of(function));
+    else
+        enter_by_search(function);
+}
+
+void __cyg_profile_func_exit(void *function, void *caller) {
+    (void)caller;
+    if (is_recording())
+        record(PROF_IMPL_END | mark_of(function));
+}

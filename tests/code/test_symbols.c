@@ -1,0 +1,92 @@
+/* Naming code offline. */
+#include "../support.h"
+
+static void record(const char *program) {
+    assert_int_equal(
+        shell(formatted("cp " PROGRAMS "/%s game && PROF_OUTPUT=a.prof ./game", program)).status,
+        0);
+}
+
+static json_t *stack_in(const char *arguments) {
+    return json_object_get(
+        shell_json(formatted("prof events --json %s | grep '\"collision\"'", arguments)), "stack");
+}
+
+static void check_all_names(const char *arguments) {
+    json_t *stack = stack_in(arguments);
+    json_t *counters = json_object_get(shell_json("prof stats --json a.prof"), "counters");
+    assert_string_equal(string_at(json_array_get(stack, 0), "function"), "game::world::collide()");
+    assert_true(json_is_true(json_object_get(json_array_get(stack, 0), "inlined")));
+    assert_contains(string_at(json_array_get(stack, 0), "file"), "/traced.cpp");
+    assert_int_equal(integer_at(json_array_get(stack, 0), "line"),
+                     integer_at(row_named(counters, "line of the mark"), "last"));
+    assert_string_equal(string_at(json_array_get(stack, 1), "function"), "game::world::step(int)");
+    assert_int_equal(integer_at(json_array_get(stack, 1), "line"),
+                     integer_at(row_named(counters, "line of the call"), "last"));
+    assert_string_equal(string_at(json_array_get(stack, 2), "function"), "main");
+    assert_string_equal(shell(formatted("prof events %s", arguments)).err, "");
+}
+
+static void check_no_names(const char *warning) {
+    assert_contains(string_at(json_array_get(stack_in("a.prof"), 0), "function"), "game+0x");
+    assert_contains(shell("prof events a.prof").err, warning);
+}
+
+TEST(a_frame_has_its_function_file_line_and_inlined_calls) {
+    record("traced");
+    check_all_names("a.prof");
+}
+
+TEST(a_debug_file_is_found_by_its_link_or_in_a_folder) {
+    record("traced");
+    shell("mkdir -p .debug store/deep && objcopy --only-keep-debug --compress-debug-sections game "
+          ".debug/names && objcopy --strip-all --add-gnu-debuglink=.debug/names game");
+    check_all_names("a.prof");
+    shell("mv .debug/names store/deep/anything");
+    check_no_names("");
+    check_all_names("a.prof --symbols store");
+    shell("rm game; mkfifo game store/pipe");
+    check_no_names("game is not here");
+    check_all_names("a.prof --symbols store");
+    assert_int_equal(shell("prof events a.prof --symbols nowhere").status, 2);
+}
+
+TEST(without_dwarf_the_symbol_table_names_the_function) {
+    record("traced");
+    shell("objcopy --strip-debug game");
+    assert_string_equal(string_at(json_array_get(stack_in("a.prof"), 0), "function"),
+                        "game::world::step(int)");
+}
+
+TEST(another_build_gives_a_warning_and_offsets) {
+    record("traced");
+    shell("cp " PROGRAMS "/traced_changed game");
+    check_no_names("but the one that ran had");
+    record("traced_without_id");
+    check_all_names("a.prof");
+    shell("cp " PROGRAMS "/traced_without_id game");
+    check_no_names("but the one that ran had file-");
+}
+
+TEST(a_symbolized_capture_needs_no_program) {
+    const char *before;
+    record("traced");
+    before = shell("prof events a.prof").out;
+    assert_int_equal(
+        shell("prof symbolize a.prof -o b.prof && rm game && prof symbolize b.prof -o c.prof")
+            .status,
+        0);
+    check_all_names("c.prof");
+    assert_string_equal(shell("prof events c.prof").out, before);
+    assert_int_equal(summarize(read_whole_file("c.prof")).capture.state, PROF_CAPTURE_COMPLETE);
+    assert_int_equal(
+        shell("head -c -40 c.prof >cut.prof; prof symbolize cut.prof -o d.prof").status, 0);
+    assert_int_equal(summarize(read_whole_file("d.prof")).capture.state, PROF_CAPTURE_TRUNCATED);
+    assert_int_equal(shell("prof symbolize c.prof -o c.prof").status, 2);
+}
+
+RUN_TESTS(CASE(a_frame_has_its_function_file_line_and_inlined_calls),
+          CASE(a_debug_file_is_found_by_its_link_or_in_a_folder),
+          CASE(without_dwarf_the_symbol_table_names_the_function),
+          CASE(another_build_gives_a_warning_and_offsets),
+          CASE(a_symbolized_capture_needs_no_program))

@@ -1,0 +1,116 @@
+/* A C++ program without frame pointers, for the tests to take stacks and samples of. Its argument
+ * says what it does. */
+#include <prof/prof.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <dlfcn.h>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace game {
+
+struct world {
+    inline __attribute__((always_inline)) void collide() {
+        PROF_MARK_STACK("collision");
+        PROF_COUNTER("line of the mark", __LINE__ - 1);
+    }
+
+    void step(int turns);
+};
+
+__attribute__((noinline)) void world::step(int turns) {
+#ifdef CHANGED
+    PROF_MARK("changed");
+#endif
+    collide();
+    PROF_COUNTER("line of the call", __LINE__ - 1);
+    PROF_COUNTER("turns", turns);
+}
+
+} // namespace game
+
+static void mark_with_stack() {
+    PROF_MARK_STACK("inside");
+}
+
+/* The block has the plug-in's name. */
+static void play(const char *name, unsigned turns, void (*then)()) {
+    void *module = dlopen((std::string(PROGRAMS "/lib") + name + ".so").c_str(), RTLD_NOW);
+    if (!module)
+        std::abort();
+    {
+        PROF_BLOCK_NAMED(name);
+        reinterpret_cast<void (*)(unsigned, void (*)())>(dlsym(module, "run"))(turns, then);
+    }
+    dlclose(module);
+}
+
+static void load_in_turn(unsigned round) {
+    play(round % 2 ? "left" : "right", round % 512 < 2 ? 60000000 : 50000, nullptr);
+}
+
+static void allocate(unsigned round) {
+    void *volatile memory = std::malloc(16 + round % 100000);
+    std::free(memory);
+}
+
+static void throw_and_catch(unsigned /* round */) {
+    try {
+        throw std::runtime_error("thrown");
+    } catch (const std::runtime_error &) {
+    }
+}
+
+/* Each thread goes on for so much of its own CPU time. */
+static void stress(long milliseconds) {
+    std::vector<std::thread> threads;
+    for (void (*work)(unsigned) : {load_in_turn, allocate, throw_and_catch}) {
+        threads.emplace_back([=] {
+            timespec used = {};
+            for (unsigned round = 0;
+                 used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds || round < 514;
+                 round++) {
+                work(round);
+                clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+            }
+        });
+    }
+    for (std::thread &thread : threads)
+        thread.join();
+}
+
+static void *exit_early(void *destroyed) {
+    struct guard {
+        bool *destroyed;
+        ~guard() {
+            *destroyed = true;
+        }
+    } const held = {static_cast<bool *>(destroyed)};
+    PROF_MARK_STACK("before the exit");
+    pthread_exit(nullptr);
+}
+
+int main(int argc, char **argv) {
+    const std::string what = argc > 1 ? argv[1] : "";
+    if (what == "stress") {
+        stress(std::strtol(argv[2], nullptr, 10));
+    } else if (what == "reload") {
+        for (int round = 0; round < 20; round++)
+            play(round % 2 ? "left" : "right", 1, mark_with_stack);
+    } else if (what == "exit") {
+        bool destroyed = false;
+        pthread_t thread;
+        return pthread_create(&thread, nullptr, exit_early, &destroyed) ||
+               pthread_join(thread, nullptr) || !destroyed;
+    } else if (what == "status") {
+        char advice[256];
+        const prof_status status = prof_stacks_status(advice, sizeof advice);
+        std::printf("%s: %s\n", prof_status_text(status), advice);
+    }
+    game::world().step(argc);
+    return 0;
+}
