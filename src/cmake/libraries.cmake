@@ -2,6 +2,9 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/prof-find.cmake")
 
+set(prof_includes
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+
 function(prof_add_library target alias source)
   if(PROF_SHARED)
     add_library(${target} SHARED ${source})
@@ -13,9 +16,7 @@ function(prof_add_library target alias source)
     add_library(${target} STATIC ${source})
   endif()
   add_library(prof::${alias} ALIAS ${target})
-  target_include_directories(${target} PUBLIC
-    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  target_include_directories(${target} PUBLIC ${prof_includes})
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${alias}
     POSITION_INDEPENDENT_CODE ON
@@ -69,8 +70,7 @@ if(PROF_SHARED)
 elseif(NOT WIN32) # There, plug-ins need the DLL.
   target_link_options(prof_host INTERFACE
     "LINKER:--undefined=prof_start" "LINKER:--export-dynamic-symbol=prof_*")
-  target_include_directories(prof_plugin INTERFACE
-    $<TARGET_PROPERTY:prof,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_include_directories(prof_plugin INTERFACE ${prof_includes})
 endif()
 foreach(name host plugin)
   add_library(prof::${name} ALIAS prof_${name})

@@ -50,7 +50,7 @@ static void play(const char *name, unsigned turns, void (*then)()) {
 }
 
 static void load_in_turn(unsigned round) {
-    play(round % 2 ? "left" : "right", round % 512 < 2 ? 60000000 : 50000, nullptr);
+    play(round % 2 ? "left" : "right", round < 2 ? 400000000 : 50000, nullptr);
 }
 
 static void allocate(unsigned round) {
@@ -72,7 +72,7 @@ static void stress(long milliseconds) {
         threads.emplace_back([=] {
             timespec used = {};
             for (unsigned round = 0;
-                 used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds || round < 514;
+                 used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds || round < 200;
                  round++) {
                 work(round);
                 clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
