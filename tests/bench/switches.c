@@ -43,8 +43,9 @@ void measure_switches(const char *path) {
     CPU_SET((unsigned)sched_getcpu(), &one);
     rival = sched_setaffinity(0, sizeof one, &one) ? -1 : fork();
     require(rival >= 0, "cannot start a rival");
-    for (alarm(rival ? 0 : 10); !rival;) {
-    }
+    if (rival == 0)
+        for (alarm(10);;) {
+        }
     used_ns = -cpu_ns();
     PROF_BEGIN("mixed");
     for (int turn = 0; turn < 300; turn++) {
