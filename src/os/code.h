@@ -38,8 +38,10 @@ INTERNAL void os_describe_module(const struct os_module *module, char path[OS_PA
 
 /* Loads what it takes, once. `advice` may be NULL. */
 INTERNAL prof_status os_stacks_load(char advice[OS_ADVICE_SIZE]);
-/* Gives return addresses, innermost first. `reuses` counts the times that other code may have taken
- * the place of a module's. */
+/* Only within os_with_modules: libunwind takes its own lock and then the loader's, and a thread
+ * that allocates while it lists modules takes them the other way round. Gives return addresses,
+ * innermost first. `reuses` counts the times that other code may have taken the place of a
+ * module's. */
 INTERNAL size_t os_take_stack(void **addresses, size_t most, uint32_t reuses);
 
 /* ---- Samples ---- */

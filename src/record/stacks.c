@@ -7,7 +7,7 @@
 
 #include "../../include/prof/impl_hooks.h"
 
-#define OWN_FRAMES 8 /* at most, between libunwind and the caller */
+#define OWN_FRAMES 12 /* at most, between libunwind and the caller */
 
 INTERNAL struct code_map *stacks_code_map(void) {
     struct code_map *map = LOAD_ACQUIRE(&prof_impl_recorder.code);
@@ -43,18 +43,31 @@ INTERNAL struct code_map *stacks_follow_modules(void) {
 
 /* ---- Stacks ---- */
 
-static size_t take_frames(uint64_t frames[OS_MOST_FRAMES], const void *caller) {
-    struct code_map *map = stacks_follow_modules();
+struct own_stack {
+    struct code_map *map;
+    size_t count;
     void *addresses[OWN_FRAMES + OS_MOST_FRAMES];
-    const size_t count =
-        map ? os_take_stack(addresses, COUNT_OF(addresses), LOAD_RELAXED(&map->reuses)) : 0;
+};
+
+static void take_own_stack(void *user, struct os_loads loads) {
+    struct own_stack *stack = user;
+    follow_modules_here(stack->map, loads);
+    stack->count = os_take_stack(stack->addresses, COUNT_OF(stack->addresses),
+                                 LOAD_RELAXED(&stack->map->reuses));
+}
+
+static size_t take_frames(uint64_t frames[OS_MOST_FRAMES], const void *caller) {
+    struct own_stack stack;
     size_t first = 0;
     size_t depth = 0;
-    while (first < count && addresses[first] != caller)
+    stack.map = stacks_code_map();
+    if (!stack.map || !os_with_modules(take_own_stack, &stack))
+        return 0;
+    while (first < stack.count && stack.addresses[first] != caller)
         first++;
-    for (; first + depth < count && depth < OS_MOST_FRAMES; depth++)
-        frames[depth] = (uintptr_t)addresses[first + depth];
-    return depth ? code_locate(map, frames, depth, false, UINT64_MAX) : 0;
+    for (; first + depth < stack.count && depth < OS_MOST_FRAMES; depth++)
+        frames[depth] = (uintptr_t)stack.addresses[first + depth];
+    return depth ? code_locate(stack.map, frames, depth, false, UINT64_MAX) : 0;
 }
 
 static NO_INLINE void record_with_stack(enum op_kind kind, uint32_t site, const uint64_t *values,

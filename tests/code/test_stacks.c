@@ -160,6 +160,20 @@ TEST(a_module_that_takes_anothers_place_has_its_own_names) {
     }
 }
 
+TEST(a_plug_in_without_a_build_id_that_is_rebuilt_is_another_module) {
+    const char *events =
+        shell("PROF_OUTPUT=a.prof " PROGRAMS "/traced rebuild && prof events a.prof").out;
+    assert_contains(strstr(events, " < spin_left < run < "), " < spin_right < run < ");
+}
+
+TEST(a_stack_from_within_a_listing_of_modules_is_no_deadlock) {
+    assert_int_equal(shell("PROF_START=1 timeout -s KILL 60 " PROGRAMS "/traced list").status, 0);
+}
+
+TEST(libunwind_leaves_alone_the_files_that_take_its_descriptors) {
+    assert_int_equal(shell("echo bait >bait; PROF_START=1 " PROGRAMS "/traced close").status, 0);
+}
+
 TEST(libunwind_leaves_the_programs_own_unwinding_alone) {
     assert_int_equal(shell("PROF_OUTPUT=a.prof " PROGRAMS "/traced exit").status, 0);
     assert_string_equal(
@@ -190,5 +204,8 @@ RUN_TESTS(CASE(a_block_a_mark_and_an_allocation_have_their_stacks),
           CASE(a_muted_thread_or_a_category_that_is_off_records_no_stack),
           CASE(the_black_box_of_a_wrapped_history_has_stacks_and_their_modules),
           CASE(a_module_that_takes_anothers_place_has_its_own_names),
+          CASE(a_plug_in_without_a_build_id_that_is_rebuilt_is_another_module),
+          CASE(a_stack_from_within_a_listing_of_modules_is_no_deadlock),
+          CASE(libunwind_leaves_alone_the_files_that_take_its_descriptors),
           CASE(libunwind_leaves_the_programs_own_unwinding_alone),
           CASE(without_libunwind_stacks_and_samples_say_that_they_are_unavailable))

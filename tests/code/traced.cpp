@@ -6,9 +6,13 @@
 #include <cstdlib>
 #include <ctime>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <ucontext.h>
+#include <unistd.h>
 #include <vector>
 
 namespace game {
@@ -37,9 +41,8 @@ static void mark_with_stack() {
     PROF_MARK_STACK("inside");
 }
 
-/* The block has the plug-in's name. */
-static void play(const char *name, unsigned turns, void (*then)()) {
-    void *module = dlopen((std::string(PROGRAMS "/lib") + name + ".so").c_str(), RTLD_NOW);
+static void play_file(const char *path, const char *name, unsigned turns, void (*then)()) {
+    void *module = dlopen(path, RTLD_NOW);
     if (!module)
         std::abort();
     {
@@ -47,6 +50,11 @@ static void play(const char *name, unsigned turns, void (*then)()) {
         reinterpret_cast<void (*)(unsigned, void (*)())>(dlsym(module, "run"))(turns, then);
     }
     dlclose(module);
+}
+
+/* The block has the plug-in's name. */
+static void play(const char *name, unsigned turns, void (*then)()) {
+    play_file((std::string(PROGRAMS "/lib") + name + ".so").c_str(), name, turns, then);
 }
 
 static void load_in_turn(unsigned round) {
@@ -83,6 +91,43 @@ static void stress(long milliseconds) {
         thread.join();
 }
 
+static int mark_at_module(dl_phdr_info * /* module */, size_t /* size */, void * /* user */) {
+    PROF_MARK_STACK("at a module");
+    return 0;
+}
+
+/* New threads find libunwind's caches empty. */
+static void mark_while_listing_modules() {
+    for (int round = 0; round < 300; round++) {
+        std::thread lister(dl_iterate_phdr, mark_at_module, nullptr);
+        std::thread([] {
+            static unsigned turn;
+            play(turn++ % 2 ? "left" : "right", 1, mark_with_stack);
+        }).join();
+        lister.join();
+    }
+}
+
+/* Returns how many bytes of its files were touched. */
+static long mark_on_a_fiber_after_closing_all() {
+    static ucontext_t thread;
+    static ucontext_t fiber;
+    static char stack[1 << 18];
+    static long touched;
+    mark_with_stack();
+    closefrom(3);
+    for (int i = 0; i < 16; i++)
+        (void)open("bait", O_RDWR);
+    getcontext(&fiber);
+    fiber.uc_stack = {stack, 0, sizeof stack};
+    fiber.uc_link = &thread;
+    makecontext(&fiber, mark_with_stack, 0);
+    swapcontext(&thread, &fiber);
+    for (int file = 3; file < 3 + 16; file++)
+        touched += std::labs(lseek(file, 0, SEEK_CUR));
+    return touched;
+}
+
 static void *exit_early(void *destroyed) {
     struct guard {
         bool *destroyed;
@@ -101,6 +146,17 @@ int main(int argc, char **argv) {
     } else if (what == "reload") {
         for (int round = 0; round < 20; round++)
             play(round % 2 ? "left" : "right", 1, mark_with_stack);
+    } else if (what == "rebuild") {
+        for (const char *name : {"libleft_without_id.so", "libright_without_id.so"}) {
+            unlink("libplug-in.so");
+            if (symlink((std::string(PROGRAMS "/") + name).c_str(), "libplug-in.so") != 0)
+                return 1;
+            play_file("./libplug-in.so", "plug-in", 1, mark_with_stack);
+        }
+    } else if (what == "list") {
+        mark_while_listing_modules();
+    } else if (what == "close") {
+        return mark_on_a_fiber_after_closing_all() != 0;
     } else if (what == "exit") {
         bool destroyed = false;
         pthread_t thread;

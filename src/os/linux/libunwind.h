@@ -19,12 +19,15 @@ struct unwind_cursor {
     uint64_t opaque[127];
 };
 
+typedef int (*unwind_memory_accessor)(void *space, uintptr_t address, uintptr_t *value, int writes,
+                                      void *user);
+
 struct unwind_accessors {
     int (*find_procedure)(void *space, uint64_t address, void *procedure, int wants_all,
                           void *user);
     void (*release_procedure)(void *space, void *procedure, void *user);
     int (*find_dynamic_list)(void *space, uint64_t *address, void *user);
-    int (*access_memory)(void *space, uint64_t address, uint64_t *value, int writes, void *user);
+    unwind_memory_accessor access_memory;
     int (*access_register)(void *space, int number, uint64_t *value, int writes, void *user);
     void *others[11]; /* Later versions have more. */
 };

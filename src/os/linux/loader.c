@@ -9,6 +9,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#define HASHED_BYTES (256 * KIB) /* of a segment */
 #define FORK_POLL (100 * MICROSECOND)
 /* The thread that it waits for may itself wait for a lock that another fork handler has taken. */
 #define FORK_POLLS 2000
@@ -119,6 +120,19 @@ struct module_walk {
     bool is_past_loader;
 };
 
+/* Stands in for a build id. */
+static uint64_t hash_of_contents(const struct dl_phdr_info *info) {
+    uint64_t hash = 0;
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment != info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        const uint64_t start = round_up(info->dlpi_addr + segment->p_vaddr, 8);
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R)
+            for (uint64_t at = 0; at + 16 <= min_u64(segment->p_filesz, HASHED_BYTES); at += 8)
+                hash = hash_u64(hash + word_at(start + at));
+    }
+    return hash;
+}
+
 /* Those up to the loader itself came with the program. */
 static int visit_module(struct dl_phdr_info *info, size_t size, void *user) {
     struct module_walk *walk = user;
@@ -139,6 +153,8 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *user) {
     }
     module.identity = hash_u64(hash_u64(hash_bytes(build_id, size) + module.end) +
                                hash_bytes(module.name, strlen(module.name)));
+    if (!size && !module.is_permanent)
+        module.identity += hash_of_contents(info);
     walk->is_past_loader |= module.bias == getauxval(AT_BASE) || !getauxval(AT_BASE);
     if (module.end)
         walk->visit(walk->user, &module);

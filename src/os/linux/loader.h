@@ -3,6 +3,7 @@
 #define PROF_OS_LINUX_LOADER_H
 
 #include "../code.h"
+#include "peek.h"
 
 #include <link.h>
 
@@ -20,10 +21,5 @@ INTERNAL const void *loader_find_note(const struct dl_phdr_info *module, const c
  * whether it has them all. */
 INTERNAL bool loader_find_functions(const char *library, const char *const *names, void *functions,
                                     size_t count);
-
-static inline const void *memory_at(uint64_t address) {
-    return (const void *)(uintptr_t)
-        address; /* NOLINT(performance-no-int-to-ptr): the loader gives addresses as numbers */
-}
 
 #endif

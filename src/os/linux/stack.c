@@ -1,4 +1,5 @@
 /* Linux: the calling thread's stack, through libunwind. */
+#include "libunwind.h"
 #include "loader.h"
 
 #include <errno.h>
@@ -14,38 +15,72 @@
 #    define UNWIND_TARGET "arm"
 #endif
 
+#define READABLE_PAGES 8
+
 enum { STACKS_UNTRIED, STACKS_LOADING, STACKS_READY, STACKS_MISSING };
 
 static struct {
     uint32_t state, flushed_at;
     struct {
         int (*backtrace)(void **addresses, int most);
+        struct unwind_accessors *(*accessors_of)(void *space);
+        void **space;
     } quick;
     struct {
         int (*walk)(int (*visit)(void *frame, void *user), void *user);
         void *(*address_of)(void *frame);
         void (*flush)(void *space, uintptr_t from, uintptr_t to);
-        void **space;
     } careful;
     bool has_careful;
+    struct unwind_accessors *accessors;
+    uintptr_t readable[READABLE_PAGES]; /* the last byte of each, in this walk */
 } stacks;
+
+/* libunwind's own way tests an address by writing it to a pipe. If the program has closed that, it
+ * reads and writes whatever files have its numbers now. */
+static int access_own_memory(void *space, uintptr_t address, uintptr_t *value, int writes,
+                             void *user) {
+    const uintptr_t last = address | (SMALLEST_PAGE - 1);
+    uintptr_t *known = &stacks.readable[address / SMALLEST_PAGE % READABLE_PAGES];
+    (void)space, (void)user;
+    if (address % sizeof address ||
+        (LOAD_RELAXED(known) != last && !memory_is_readable(last + 1 - SMALLEST_PAGE)))
+        return UNWIND_INVALID;
+    STORE_RELAXED(known, last);
+    if (writes)
+        *(uintptr_t *)memory_at(address) = *value;
+    else
+        *value =
+            sizeof address == 8 ? (uintptr_t)word_at(address) : *(uintptr_t *)memory_at(address);
+    return 0;
+}
+
+/* The first walk takes locks that no later one may take within os_with_modules. */
+static bool load_libunwind(void) {
+    static const char *const quick[] = {"unw_backtrace", "_U" UNWIND_TARGET "_get_accessors",
+                                        "_UL" UNWIND_TARGET "_local_addr_space"};
+    static const char *const careful[] = {"_Unwind_Backtrace", "_Unwind_GetIP",
+                                          "_U" UNWIND_TARGET "_flush_cache"};
+    void *address;
+    if (!loader_find_functions("libunwind.so.8", quick, &stacks.quick, COUNT_OF(quick)))
+        return false;
+    stacks.has_careful =
+        loader_find_functions("libunwind.so.8", careful, &stacks.careful, COUNT_OF(careful));
+    stacks.accessors = stacks.quick.accessors_of(*stacks.quick.space);
+    if (loader_enter()) {
+        (void)stacks.quick.backtrace(&address, 1);
+        loader_leave();
+    }
+    return true;
+}
 
 /* Another thread may be loading it, and may be waiting for a lock that this one has. So this does
  * not wait. */
 INTERNAL prof_status os_stacks_load(char advice[OS_ADVICE_SIZE]) {
-    static const char *const quick[] = {"unw_backtrace"};
-    static const char *const careful[] = {"_Unwind_Backtrace", "_Unwind_GetIP",
-                                          "_U" UNWIND_TARGET "_flush_cache",
-                                          "_UL" UNWIND_TARGET "_local_addr_space"};
     uint32_t state = LOAD_ACQUIRE(&stacks.state);
     if (state == STACKS_UNTRIED && COMPARE_EXCHANGE(&stacks.state, &state, STACKS_LOADING)) {
         const int saved = errno;
-        state = loader_find_functions("libunwind.so.8", quick, &stacks.quick, COUNT_OF(quick))
-                    ? STACKS_READY
-                    : STACKS_MISSING;
-        stacks.has_careful =
-            state == STACKS_READY &&
-            loader_find_functions("libunwind.so.8", careful, &stacks.careful, COUNT_OF(careful));
+        state = load_libunwind() ? STACKS_READY : STACKS_MISSING;
         STORE_RELEASE(&stacks.state, state); /* Pairs with the acquires here. */
         errno = saved;
     }
@@ -70,19 +105,22 @@ static int keep_frame(void *frame, void *user) {
  * by that unchecked. */
 INTERNAL size_t os_take_stack(void **addresses, size_t most, uint32_t reuses) {
     struct stack_walk walk = {addresses, 0, most};
-    const int saved = errno;
-    if (LOAD_ACQUIRE(&stacks.state) != STACKS_READY || !loader_enter())
+    unwind_memory_accessor usual;
+    if (LOAD_ACQUIRE(&stacks.state) != STACKS_READY)
         return 0;
+    for (size_t i = 0; i < READABLE_PAGES; i++)
+        STORE_RELAXED(&stacks.readable[i], 0);
+    usual = stacks.accessors->access_memory;
+    stacks.accessors->access_memory = access_own_memory;
     if (!reuses) {
         const int count = stacks.quick.backtrace(addresses, (int)most);
         walk.count = count < 0 ? 0 : (size_t)count;
     } else if (stacks.has_careful) {
         if (LOAD_ORDERED(&stacks.flushed_at) != reuses)
-            stacks.careful.flush(*stacks.careful.space, 0, 0);
+            stacks.careful.flush(*stacks.quick.space, 0, 0);
         STORE_ORDERED(&stacks.flushed_at, reuses);
         (void)stacks.careful.walk(keep_frame, &walk);
     }
-    loader_leave();
-    errno = saved;
+    stacks.accessors->access_memory = usual;
     return walk.count;
 }

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define LISTING_PERIOD (40 * MILLISECOND)
-#define SMALLEST_PAGE 4096
 #define FARTHEST_FRAME (256 * KIB)
 #define NOTIFY_THREAD 4 /* SIGEV_THREAD_ID */
 #define CLOCK_OF_THREAD(tid) ((int)(~(tid) << 3 | 6))
@@ -40,11 +39,6 @@ static struct {
 
 /* ---- The handler ---- */
 
-/* The kernel reads the set before it finds the first argument wrong. */
-static bool is_readable(uintptr_t address) {
-    return syscall(SYS_rt_sigprocmask, ~0, address, NULL, (size_t)8) != 0 && errno == EINVAL;
-}
-
 /* Code without frame pointers leaves anything in that register. So a frame has to lie above the
  * last, with no unreadable page between it and the stack pointer. */
 static __attribute__((no_sanitize("address", "thread"))) void
@@ -58,7 +52,7 @@ follow_frames(struct os_sample *sample, const uintptr_t registers[3]) {
         if (frame < lowest || frame - registers[2] > FARTHEST_FRAME || frame % sizeof frame)
             break;
         lowest = frame + 2 * sizeof frame;
-        while (checked < lowest && is_readable(checked))
+        while (checked < lowest && memory_is_readable(checked))
             checked += SMALLEST_PAGE;
         if (checked < lowest)
             break;
@@ -83,7 +77,7 @@ static void queue_sample(struct timers *timers, const siginfo_t *signal,
     place->sample.weight_ns = timers->period_ns * (1 + (uint64_t)signal->si_overrun);
     place->sample.tid = os_thread_id();
     follow_frames(&place->sample, (const uintptr_t[]){REGISTERS_IN(context->uc_mcontext)});
-    place->sample.is_partial = place->sample.depth == OS_MOST_FRAMES;
+    place->sample.is_partial = place->sample.depth == 1 || place->sample.depth == OS_MOST_FRAMES;
     STORE_RELEASE(&place->is_ready, true); /* Pairs with the acquire in timers_take. */
 }
 
@@ -124,9 +118,10 @@ static void give_timer(void *user, const char *name) {
     timers->list[timers->count++] = (struct thread_timer){tid, id, true};
 }
 
+/* A timer outlasts a short pause, or it might never run long enough to fire. */
 static void update_timers(struct timers *timers) {
     timers->listed_ns = os_monotonic_ns();
-    if (timers->is_running)
+    if (timers->listed_ns < timers->wanted_until_ns)
         os_folder_each("/proc/self/task", give_timer, timers);
     for (size_t i = timers->count; i--;) {
         if (!timers->list[i].is_seen) {
@@ -138,8 +133,9 @@ static void update_timers(struct timers *timers) {
 }
 
 INTERNAL void timers_set_running(struct timers *timers, bool is_running) {
-    timers->is_running = is_running;
-    update_timers(timers);
+    timers->wanted_until_ns = is_running ? UINT64_MAX : os_monotonic_ns() + LISTING_PERIOD;
+    if (is_running && !timers->count)
+        update_timers(timers);
 }
 
 /* A forked child has the handler already, and the disposition from before it. */
@@ -173,7 +169,8 @@ INTERNAL void timers_close(struct timers *timers) {
     struct sigaction action;
     if (!timers->is_open)
         return;
-    timers_set_running(timers, false);
+    timers->wanted_until_ns = 0;
+    update_timers(timers);
     if (sigaction(SIGPROF, NULL, &action) == 0 && action.sa_sigaction == on_tick) {
         action.sa_flags = 0;
         action.sa_handler = SIG_IGN;

@@ -10,8 +10,8 @@
 
 /* All zero is closed. */
 struct timers {
-    uint64_t period_ns, listed_ns;
-    bool is_open, is_running;
+    uint64_t period_ns, listed_ns, wanted_until_ns;
+    bool is_open;
     size_t count, latest;
     struct thread_timer {
         uint32_t tid;

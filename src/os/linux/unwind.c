@@ -50,11 +50,6 @@ static void find_tables(struct unwind_module *module, const struct dl_phdr_info 
     }
 }
 
-/* The sanitizer would take the gaps between a module's constants for overflows. */
-static __attribute__((no_sanitize("address"))) uint64_t word_at(uint64_t address) {
-    return *(const volatile uint64_t *)memory_at(address);
-}
-
 static void meet_unwind_module(void *user, const struct os_module *met) {
     struct unwinder *unwinder = user;
     struct unwind_module *module = unwinder->modules;
@@ -122,7 +117,7 @@ static int give_register(void *space, int number, uint64_t *value, int writes, v
 
 /* Of the rest of a module it needs no value, but it gives up unless it can read one. Below the
  * stack pointer it looks for the frame pointer that an epilogue has just restored. */
-static int give_memory(void *space, uint64_t address, uint64_t *value, int writes, void *user) {
+static int give_memory(void *space, uintptr_t address, uintptr_t *value, int writes, void *user) {
     struct unwinder *unwinder = user;
     const uint64_t offset = address - register_of(unwinder, UNWIND_RSP);
     const struct unwind_module *module;
@@ -132,7 +127,7 @@ static int give_memory(void *space, uint64_t address, uint64_t *value, int write
     if (offset < minus_u64(unwinder->stack_size, sizeof *value - 1))
         memcpy(value, unwinder->stack + offset, sizeof *value);
     else if (0 - offset - 1 < RED_ZONE)
-        *value = register_of(unwinder, UNWIND_RBP);
+        *value = (uintptr_t)register_of(unwinder, UNWIND_RBP);
     else if (!(module = unwind_module_at(unwinder, address)))
         return UNWIND_INVALID;
     else if (address < module->tables_start || address >= module->tables_end || address % 8)
@@ -140,17 +135,17 @@ static int give_memory(void *space, uint64_t address, uint64_t *value, int write
     else if (module->copy)
         memcpy(value, module->copy + (address - module->tables_start), sizeof *value);
     else
-        *value = word_at(address);
+        *value = (uintptr_t)word_at(address);
     return 0;
 }
 
 static int give_procedure(void *space, uint64_t address, void *procedure, int wants_all,
                           void *user) {
     const struct unwind_module *module = unwind_module_at(user, address);
-    uint64_t word = 0;
+    uintptr_t word = 0;
     if (!module || !module->index || address < module->start || address >= module->end)
         return UNWIND_NO_INFO;
-    (void)give_memory(space, (module->index + 8) / 8 * 8, &word, 0, user);
+    (void)give_memory(space, (uintptr_t)(module->index + 8) / 8 * 8, &word, 0, user);
     return libunwind.search(
         space, address,
         &(struct unwind_table){.start = module->start,
