@@ -168,7 +168,5 @@ RUN_TESTS(CASE(pausing_at_a_kilohertz_under_sixteen_threads_mispairs_nothing),
           CASE(macros_in_a_malloc_hook_neither_hang_nor_allocate),
           CASE(a_jump_out_of_a_handler_spoils_nothing_past_the_enclosing_block))
 #else
-RUN_TESTS(CASE(pausing_at_a_kilohertz_under_sixteen_threads_mispairs_nothing),
-          CASE(macros_in_a_malloc_hook_neither_hang_nor_allocate),
-          CASE(a_jump_out_of_a_handler_spoils_nothing_past_the_enclosing_block))
+RUN_TESTS(CASE(pausing_at_a_kilohertz_under_sixteen_threads_mispairs_nothing))
 #endif

@@ -18,10 +18,15 @@ static void *work(void *argument) {
         }
         jobs->taken++;
         pthread_mutex_unlock(&jobs->mutex);
+        PROF_BEGIN("job");
+        prof_job(jobs->signal);
         jobs->run(jobs->data, item);
+        PROF_END();
         pthread_mutex_lock(&jobs->mutex);
-        if (++jobs->done == jobs->count)
+        if (++jobs->done == jobs->count) {
+            prof_signal(jobs->signal);
             pthread_cond_signal(&jobs->finished);
+        }
     }
     pthread_mutex_unlock(&jobs->mutex);
     return NULL;
@@ -38,15 +43,17 @@ bool jobs_start(struct jobs *jobs) {
 }
 
 void jobs_run(struct jobs *jobs, void (*run)(void *data, int item), void *data, int count) {
-    PROF_BLOCK("wait for workers");
     pthread_mutex_lock(&jobs->mutex);
     jobs->run = run;
     jobs->data = data;
     jobs->count = count;
     jobs->taken = jobs->done = 0;
+    jobs->signal = prof_new_id();
+    PROF_WAIT_SIGNAL("workers", jobs->signal);
     pthread_cond_broadcast(&jobs->posted);
     while (jobs->done < count)
         pthread_cond_wait(&jobs->finished, &jobs->mutex);
+    prof_wait_end();
     pthread_mutex_unlock(&jobs->mutex);
 }
 

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define WORKERS 3
 
@@ -13,6 +14,7 @@ struct jobs {
     void (*run)(void *data, int item);
     void *data;
     int count, taken, done;
+    uint64_t signal; /* fires when all the items are done */
     int named;
     bool quitting;
     pthread_t workers[WORKERS];

@@ -1,10 +1,11 @@
 /* A game without a window: four arenas are simulated and drawn on worker threads, as fast as they
- * go, and the run is dumped at the end. */
+ * go, and the run is dumped at the end. It has two kinds of hitch, for prof to find. */
 #include "jobs.h"
 #include "render.h"
 
 #include <prof/prof.h>
 #include <stdio.h>
+#include <time.h>
 
 #define ARENAS 4
 #define FRAMES 600
@@ -25,9 +26,22 @@ static void render_job(void *data, int item) {
     render_arena(&game->pictures[item], &game->arenas[item]);
 }
 
-static void play_frame(struct game *game) {
+/* Stands in for a write to a slow disk. */
+static void autosave(void) {
+    PROF_FUNCTION();
+    PROF_ARG_TEXT("file", "slot1.sav");
+    nanosleep(&(struct timespec){.tv_nsec = 14000000}, NULL);
+}
+
+static void play_frame(struct game *game, int frame) {
     int balls = 0;
     int hits = 0;
+    if (frame % 150 == 130) {
+        PROF_MARK("alarm");
+        game->arenas[frame % ARENAS].has_alarm = true;
+    }
+    if (frame == 350)
+        autosave();
     {
         PROF_BLOCK("update");
         jobs_run(&game->jobs, update_job, game, ARENAS);
@@ -48,7 +62,8 @@ static void play_frame(struct game *game) {
 int main(int argc, char **argv) {
     static struct game game;
     const char *path = argc > 1 ? argv[1] : "game.prof";
-    prof_status status = prof_start(NULL);
+    prof_status status =
+        prof_start(&(prof_config){.size = sizeof(prof_config), .switches = PROF_SWITCHES_ON});
     prof_thread_name("main");
     if (!jobs_start(&game.jobs)) {
         (void)fputs("game: cannot start the workers\n", stderr);
@@ -59,7 +74,7 @@ int main(int argc, char **argv) {
 
     for (int frame = 0; frame < FRAMES; frame++) {
         PROF_FRAME();
-        play_frame(&game);
+        play_frame(&game, frame);
     }
     PROF_FRAME();
 

@@ -5,6 +5,7 @@
 
 #define SUBSTEPS 2
 #define RAYS 48
+#define RAYS_ON_ALARM 12000
 
 static double random_between(struct arena *arena, double low, double high) {
     arena->random = arena->random * 1664525U + 1013904223U;
@@ -44,9 +45,12 @@ static void aim_turret(struct arena *arena) {
     PROF_FUNCTION();
     const cpVect turret = cpv(ARENA_SIZE / 2.0, ARENA_SIZE - 15);
     cpSegmentQueryInfo nearest = {.alpha = 1};
-    for (int ray = 0; ray < RAYS; ray++) {
+    const int rays = arena->has_alarm ? RAYS_ON_ALARM : RAYS;
+    PROF_ARG("rays", rays);
+    arena->has_alarm = false;
+    for (int ray = 0; ray < rays; ray++) {
         PROF_BLOCK("raycast");
-        const cpVect target = cpv(ARENA_SIZE * (ray + 0.5) / RAYS, 10);
+        const cpVect target = cpv(ARENA_SIZE * (ray + 0.5) / rays, 10);
         cpSegmentQueryInfo hit;
         if (cpSpaceSegmentQueryFirst(arena->space, turret, target, 0, CP_SHAPE_FILTER_ALL, &hit) &&
             cpBodyGetType(cpShapeGetBody(hit.shape)) == CP_BODY_TYPE_DYNAMIC &&

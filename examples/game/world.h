@@ -4,6 +4,7 @@
 #define GAME_WORLD_H
 
 #include <chipmunk/chipmunk.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define ARENA_SIZE 256
@@ -22,6 +23,7 @@ struct arena {
     struct ball balls[MAX_BALLS];
     int ball_count;
     int hits;
+    bool has_alarm; /* the turret searches closely, once */
     uint32_t random;
 };
 

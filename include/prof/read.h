@@ -239,6 +239,8 @@ typedef struct prof_thread {
     int32_t order;
     bool hidden;
     uint64_t exit_ns; /* once it has exited: the time of its last event; else 0 */
+    uint64_t pid;     /* these two are the capture's, unless that is merged from several */
+    const char *program;
 } prof_thread;
 
 typedef struct prof_pair {

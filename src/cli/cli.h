@@ -25,6 +25,12 @@ enum option_bit {
     OPTION_BLOCK = 1 << 10,
     OPTION_INLINED = 1 << 11,
     OPTION_POOL = 1 << 12,
+    OPTION_SAMPLES = 1 << 13,
+    OPTION_BUDGET = 1 << 14,
+    OPTION_DIFF = 1 << 15,
+    OPTION_ALLOW_LOSS = 1 << 16,
+    OPTION_ALIGN = 1 << 17,
+    OPTION_OPERANDS = 1 << 18, /* it takes more than one */
     OPTIONS_OF_READING = OPTION_SYMBOLS | OPTION_WINDOW | OPTION_SELECT
 };
 
@@ -33,9 +39,11 @@ typedef ARRAY(const char *) word_list;
 /* An option that is not given is false, NULL or empty. */
 struct arguments {
     const struct command *command;
-    const char *file; /* "-" for standard input; or a black box or a process id */
-    bool json, tree, all_threads, inlined;
-    const char *sort, *to, *output, *limit, *block, *pool;
+    const char *file;   /* "-" for standard input; or a black box or a process id */
+    word_list operands; /* that, and any more */
+    size_t before_vs;   /* how many of them stand before --vs */
+    bool json, tree, all_threads, inlined, samples, markdown, vs, fail, allow_loss;
+    const char *sort, *to, *output, *limit, *block, *pool, *budget, *threshold, *align;
     const char *time, *frames, *after, *before, *series;
     word_list threads, categories, symbols;
 };
@@ -50,7 +58,8 @@ struct command {
 };
 
 extern const struct command info_command, stats_command, events_command, samples_command,
-    memory_command, export_command, symbolize_command, recover_command, top_command;
+    memory_command, export_command, symbolize_command, hitches_command, report_command,
+    diff_command, check_command, slice_command, merge_command, recover_command, top_command;
 
 /* Digits, as people or prof itself write them: "3000" or "3,000". */
 bool take_count(const char *text, size_t size, uint64_t *count);

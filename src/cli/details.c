@@ -1,6 +1,7 @@
 /* A member is left out where the event does not have it. */
 #include "details.h"
 
+#include "calls.h"
 #include "text.h"
 
 static bool is_block_or_part(const prof_event *event) {
@@ -129,4 +130,21 @@ json_t *details_of(const prof_reader *reader, const prof_event *event) {
         json_offer(object, "activity", json_of_count(event->activity));
     offer_count(object, "parent", detail->parent);
     return object;
+}
+
+/* The program's arguments keep their names, whatever else would have had them. */
+json_t *args_and_details_of(const prof_reader *reader, const prof_event *event) {
+    json_t *args;
+    json_t *details;
+    if (event->cause == PROF_CAUSE_NONE && !has_details(reader, event))
+        return NULL;
+    args = json_of_args(reader, event->detail);
+    details = details_of(reader, event);
+    if (event->cause != PROF_CAUSE_NONE)
+        json_offer(details, "why", json_of_text(cause_phrase(event->cause)));
+    if (event->detail->stack_depth)
+        json_offer(details, "stack", stack_as_text(reader, event->detail));
+    need(!json_object_update_missing(args, details));
+    json_decref(details);
+    return args;
 }

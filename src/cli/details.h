@@ -14,6 +14,10 @@ bool has_details(const prof_reader *reader, const prof_event *event);
 /* A new object, with all but the arguments. */
 json_t *details_of(const prof_reader *reader, const prof_event *event);
 
+/* For a viewer: those and the arguments, the stack, and why it is not whole. NULL if it has none.
+ */
+json_t *args_and_details_of(const prof_reader *reader, const prof_event *event);
+
 /* Whether the stretch that a switch ends is known. A new thread has recorded nothing as it first
  * gets a core. */
 static inline bool ends_known_stretch(const prof_event *event) {

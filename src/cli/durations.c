@@ -1,6 +1,8 @@
 /* The rare paths of a set of durations, and its percentiles. */
 #include "durations.h"
 
+#include <math.h>
+
 #define MOST_KEPT 128
 
 static uint64_t *bucket_of(struct durations *durations, uint64_t ns) {
@@ -51,6 +53,18 @@ uint64_t durations_percentile(struct durations *durations, unsigned percent) {
         }
     }
     return 0;
+}
+
+static size_t bin_of(uint64_t ns) {
+    return (size_t)min_u64((uint64_t)(4 * log2((double)max_u64(ns, 1))), DURATION_BINS - 1);
+}
+
+void durations_count(const struct durations *durations, uint64_t counts[DURATION_BINS]) {
+    for (size_t i = 0; i < durations->few.count; i++)
+        counts[bin_of(durations->few.items[i])]++;
+    for (unsigned row = 0; durations->rows && row < HISTOGRAM_ROWS; row++)
+        for (unsigned column = 0; durations->rows[row] && column < ROW_BUCKETS; column++)
+            counts[bin_of(middle_of_bucket(row, column))] += durations->rows[row][column];
 }
 
 void durations_free(struct durations *durations) {

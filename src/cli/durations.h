@@ -20,6 +20,9 @@ struct durations {
 uint64_t *durations_place(struct durations *durations, uint64_t ns);
 /* The least duration that `percent` of the set do not exceed; 0 for an empty set. */
 uint64_t durations_percentile(struct durations *durations, unsigned percent);
+/* Adds the set to `counts`, which has four bins for each power of two. */
+#define DURATION_BINS 256
+void durations_count(const struct durations *durations, uint64_t counts[DURATION_BINS]);
 void durations_free(struct durations *durations);
 
 static inline unsigned histogram_row(uint64_t ns) {

@@ -6,6 +6,7 @@
 #include "text.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #define PROGRESS_DELAY (500 * MILLISECOND)
 #define PROGRESS_STEP (100 * MILLISECOND)
@@ -35,20 +36,53 @@ static ptrdiff_t read_some(void *user, void *buffer, size_t size) {
     return got;
 }
 
-static enum exit_status open_reader(struct input *input, const char *path, unsigned reading) {
+static enum exit_status open_reader(struct input *input, unsigned reading) {
     const prof_read_options options = {
         sizeof options,
         reading & READ_BY_TIME || input->filter ? PROF_READ_BY_TIME : PROF_READ_BY_THREAD,
         !(reading & READ_BEGINS) && !input->filter, resolver_find, input->resolver};
+    input->size = os_file_size(input->file);
+    input->done = 0;
+    return prof_reader_open_callback(&input->reader, read_some, input, &options) == PROF_OK
+               ? EXIT_DONE
+               : input_finish(input);
+}
+
+static bool copy_to_file(struct input *input) {
+    FILE *copy = tmpfile();
+    char buffer[64 * KIB];
+    ptrdiff_t got = -1;
+    while (copy && (got = os_read_some(input->file, buffer, sizeof buffer)) > 0 &&
+           fwrite(buffer, (size_t)got, 1, copy) == 1) {
+    }
+    if (!copy)
+        return false;
+    (void)fclose(input->file);
+    input->file = copy;
+    return !got && fflush(copy) == 0 && lseek(fileno(copy), 0, SEEK_SET) == 0;
+}
+
+static enum exit_status open_file(struct input *input, const char *path, unsigned reading) {
     input->file = strcmp(path, "-") == 0 ? stdin : os_open_to_read(path);
     if (!input->file) {
         complain("%s: cannot open: %s", path, strerror(errno));
         return EXIT_UNUSABLE;
     }
-    input->size = os_file_size(input->file);
-    return prof_reader_open_callback(&input->reader, read_some, input, &options) == PROF_OK
-               ? EXIT_DONE
-               : input_finish(input);
+    if (reading & READ_TWICE && lseek(fileno(input->file), 0, SEEK_CUR) != 0 &&
+        !copy_to_file(input)) {
+        complain("%s: cannot copy it to a temporary file: %s", input->name, strerror(errno));
+        return EXIT_UNUSABLE;
+    }
+    return open_reader(input, reading);
+}
+
+enum exit_status input_rewind(struct input *input, const struct arguments *arguments,
+                              unsigned reading) {
+    prof_reader_close(input->reader);
+    filter_destroy(input->filter);
+    filter_create(&input->filter, arguments, !(reading & READ_BEGINS));
+    (void)lseek(fileno(input->file), 0, SEEK_SET);
+    return open_reader(input, reading);
 }
 
 enum exit_status input_open(struct input *input, const struct arguments *arguments,
@@ -65,7 +99,7 @@ enum exit_status input_open(struct input *input, const struct arguments *argumen
                           arguments->symbols.items[i]);
     input->resolver = resolver_create(&arguments->symbols);
     if (filter_create(&input->filter, arguments, !(reading & READ_BEGINS)))
-        status = open_reader(input, path, reading);
+        status = open_file(input, path, reading);
     if (status != EXIT_DONE)
         input_close(input);
     return status;

@@ -10,6 +10,7 @@ enum reading {
     READ_BEGINS = 1, /* without this, a block comes only as its end */
     READ_BY_TIME =
         2, /* without this it may be faster, and blocks are in order only within their threads */
+    READ_TWICE = 8, /* a pipe is first copied to a temporary file */
     READ_PRINTING =
         4 /* the command prints as it reads, so a terminal that has that gets no progress */
 };
@@ -29,6 +30,9 @@ struct input {
 /* On failure, says why and leaves nothing to close. `input` stays in place until it is closed. */
 enum exit_status input_open(struct input *input, const struct arguments *arguments,
                             const char *path, unsigned reading);
+/* After input_finish, with READ_TWICE: begins again with another reader. */
+enum exit_status input_rewind(struct input *input, const struct arguments *arguments,
+                              unsigned reading);
 
 static inline const prof_event *input_next(struct input *input) {
     return UNLIKELY(input->filter) ? filter_next(input->filter, input->reader)

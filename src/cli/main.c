@@ -7,8 +7,9 @@
 #include <getopt.h>
 
 static const struct command *const commands[] = {
-    &info_command,   &stats_command,     &events_command,  &samples_command, &memory_command,
-    &export_command, &symbolize_command, &recover_command, &top_command};
+    &info_command,   &stats_command,  &hitches_command,   &report_command,  &samples_command,
+    &memory_command, &events_command, &diff_command,      &check_command,   &export_command,
+    &slice_command,  &merge_command,  &symbolize_command, &recover_command, &top_command};
 
 enum option_form { FORM_FLAG, FORM_VALUE, FORM_LIST };
 
@@ -36,10 +37,19 @@ static const struct known_option {
                      OPTION("limit", OPTION_LIMIT, FORM_VALUE, limit),
                      OPTION("block", OPTION_BLOCK, FORM_VALUE, block),
                      OPTION("inlined", OPTION_INLINED, FORM_FLAG, inlined),
-                     OPTION("pool", OPTION_POOL, FORM_VALUE, pool)};
+                     OPTION("pool", OPTION_POOL, FORM_VALUE, pool),
+                     OPTION("samples", OPTION_SAMPLES, FORM_FLAG, samples),
+                     OPTION("budget", OPTION_BUDGET, FORM_VALUE, budget),
+                     OPTION("vs", OPTION_DIFF, FORM_FLAG, vs),
+                     OPTION("markdown", OPTION_DIFF, FORM_FLAG, markdown),
+                     OPTION("threshold", OPTION_DIFF, FORM_VALUE, threshold),
+                     OPTION("fail", OPTION_DIFF, FORM_FLAG, fail),
+                     OPTION("allow-loss", OPTION_ALLOW_LOSS, FORM_FLAG, allow_loss),
+                     OPTION("align", OPTION_ALIGN, FORM_VALUE, align)};
 
 /* getopt's own return values are characters, so ours begin above them. */
 #define FIRST_OPTION 256
+#define OPERAND 1
 
 static void print_help(const struct command *command) {
     (void)fputs(command->help, stdout);
@@ -74,11 +84,13 @@ static void print_overview(FILE *out) {
         (void)fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\nExamples:\n"
                 "  prof stats game.prof\n"
-                "  prof stats game.prof --tree\n"
+                "  prof hitches game.prof --budget 16.6ms\n"
+                "  prof report game.prof -o game.html\n"
                 "  prof export game.prof --to chrome -o game.json\n"
                 "  prof recover \"$(pidof game)\" -o hang.prof\n"
                 "  prof stats --help\n\n"
-                "Exit status: 0 done, 2 wrong usage, 3 a file cannot be read or written.\n",
+                "Exit status: 0 done, 1 a check failed, 2 wrong usage, 3 a file cannot be read or "
+                "written.\n",
                 out);
 }
 
@@ -109,6 +121,11 @@ static void keep_option(struct arguments *arguments, const struct known_option *
         need(ARRAY_PUSH(*(word_list *)member, optarg));
 }
 
+static void keep_operand(struct arguments *arguments, const char *word) {
+    need(ARRAY_PUSH(arguments->operands, word));
+    arguments->before_vs += !arguments->vs;
+}
+
 static enum exit_status parse_and_run(struct arguments *arguments, int count, char **words) {
     const struct command *command = arguments->command;
     struct option options[COUNT_OF(known_options) + 2] = {{"help", no_argument, NULL, 'h'}};
@@ -117,23 +134,29 @@ static enum exit_status parse_and_run(struct arguments *arguments, int count, ch
             (struct option){known_options[i].name,
                             known_options[i].form == FORM_FLAG ? no_argument : required_argument,
                             NULL, FIRST_OPTION + (int)i};
-    for (int result; (result = getopt_long(count, words, ":ho:", options, NULL)) != -1;) {
+    for (int result; (result = getopt_long(count, words, "-:ho:", options, NULL)) != -1;) {
         if (result == 'h') {
             print_help(command);
             return EXIT_DONE;
         }
         if (result == 'o')
             result = FIRST_OPTION;
-        if (result < FIRST_OPTION || !(known_options[result - FIRST_OPTION].bit & command->options))
+        if (result == OPERAND)
+            keep_operand(arguments, optarg);
+        else if (result < FIRST_OPTION ||
+                 !(known_options[result - FIRST_OPTION].bit & command->options))
             return refuse_option(command, result, words[optind - 1]);
-        keep_option(arguments, &known_options[result - FIRST_OPTION]);
+        else
+            keep_option(arguments, &known_options[result - FIRST_OPTION]);
     }
-    if (optind == count)
+    while (optind < count)
+        keep_operand(arguments, words[optind++]);
+    if (!arguments->operands.count)
         return misuse(command, "%s needs %s", command->name, command->operand);
-    if (optind + 1 < count)
+    if (arguments->operands.count > 1 && !(command->options & OPTION_OPERANDS))
         return misuse(command, "%s reads one file, but there is also %s", command->name,
-                      words[optind + 1]);
-    arguments->file = words[optind];
+                      arguments->operands.items[1]);
+    arguments->file = arguments->operands.items[0];
     return command->run(arguments);
 }
 
@@ -143,6 +166,7 @@ static enum exit_status run_command(const struct command *command, int count, ch
     for (size_t i = 0; i < COUNT_OF(known_options); i++)
         if (known_options[i].form == FORM_LIST)
             free(((word_list *)member_for(&arguments, &known_options[i]))->items);
+    free(arguments.operands.items);
     return status;
 }
 

@@ -23,6 +23,13 @@ bool chunk_input_open(struct chunk_input *input, const char *path) {
            chunk_input_close(input);
 }
 
+bool chunk_input_at(struct chunk_input *input, uint64_t offset, struct source_chunk *chunk) {
+    input->source.start = input->source.end = 0;
+    input->source.at_end = offset > INT64_MAX || fseeko(input->file, (off_t)offset, SEEK_SET) != 0;
+    input->outcome.capture.bytes_read = offset;
+    return source_next(&input->source, chunk) && chunk->offset == offset;
+}
+
 struct cursor chunk_input_body(struct chunk_input *input, const struct source_chunk *chunk) {
     const bool is_sound = source_unpack(&input->source, chunk, input->body);
     return (struct cursor){input->body, input->body + (is_sound ? chunk->header.raw_size : 0),

@@ -18,6 +18,8 @@ struct chunk_input {
 
 /* On failure, says why and leaves nothing to close. `input` stays in place until it is closed. */
 bool chunk_input_open(struct chunk_input *input, const char *path);
+/* Gives the sound chunk at an offset, and goes on from there. */
+bool chunk_input_at(struct chunk_input *input, uint64_t offset, struct source_chunk *chunk);
 /* It lasts until the next call. It is overrun if the chunk is damaged. */
 struct cursor chunk_input_body(struct chunk_input *input, const struct source_chunk *chunk);
 /* False, having said why, if reading has failed. */

@@ -5,6 +5,8 @@
 #include "sheet.h"
 #include "text.h"
 
+#include <strings.h>
+
 #define USUAL_SAMPLE_ROWS 15
 #define PATH_NAMES_SHOWN 6
 #define LEAST_SHARE_IN_TREE 200 /* one in so many */
@@ -37,7 +39,7 @@ struct heat {
 
 static struct hot *hot_for(struct hot_list *list, uint32_t name, uint32_t within) {
     const uint64_t key = (uint64_t)name << 32 | within;
-    if (!map_get(&list->by_names, key))
+    if (!list->all.items || !map_get(&list->by_names, key))
         need(ARRAY_PUSH(list->all, ((struct hot){.name = name, .within = within})) &&
              map_add(&list->by_names, key, (uint32_t)list->all.count));
     return &list->all.items[map_get(&list->by_names, key) - 1];
@@ -81,7 +83,7 @@ static void add_sample(struct heat *heat, const prof_reader *reader, const prof_
 static void follow_block(struct heat *heat, const prof_reader *reader, const prof_event *event) {
     const bool begins = event->kind == PROF_EVENT_BEGIN || event->kind == PROF_EVENT_CONTINUE;
     if ((begins || event->kind == PROF_EVENT_END || event->kind == PROF_EVENT_SUSPEND) &&
-        strcmp(prof_reader_site(reader, event->site)->name, heat->arguments->block) == 0) {
+        strcasecmp(prof_reader_site(reader, event->site)->name, heat->arguments->block) == 0) {
         ARRAY_COVER(heat->open_blocks, event->thread);
         heat->open_blocks.items[event->thread] += begins ? 1 : UINT32_MAX;
         heat->has_block = true;

@@ -35,6 +35,18 @@ static struct brief brief_of(const struct cell *cell) {
     return cell->type == CELL_TIME ? human_time(cell->number.as.u) : short_number(cell->number);
 }
 
+static void print_markdown_row(const char *const *texts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        char *shown = text_for_terminal(texts[i]);
+        (void)fputs("| ", stdout);
+        for (const char *at = shown; *at; at++)
+            printf("%s%c", strchr("\\`*_[]<>|&~#@!$:", *at) ? "\\" : "", *at);
+        putchar(' ');
+        free(shown);
+    }
+    puts("|");
+}
+
 static void add_table_row(struct sheet *sheet, const struct cell *cells, size_t count) {
     struct brief briefs[TABLE_MAX_COLUMNS];
     const char *headings[TABLE_MAX_COLUMNS] = {NULL};
@@ -48,6 +60,16 @@ static void add_table_row(struct sheet *sheet, const struct cell *cells, size_t 
         headings[column] = cell->heading;
         texts[column] = is_blank(cell) ? "" : cell->text ? cell->text : briefs[column].text;
         column++;
+    }
+    if (sheet->as_markdown) {
+        if (!sheet->rows) {
+            print_markdown_row(headings, column);
+            for (size_t i = 0; i < column; i++)
+                printf("|%s", sheet->alignments[i] == 'r' ? "--:" : "---");
+            puts("|");
+        }
+        print_markdown_row(texts, column);
+        return;
     }
     if (!sheet->rows)
         table_row(&sheet->table, headings);

@@ -31,6 +31,7 @@ struct cell {
 
 struct sheet {
     struct document *document; /* NULL for a table */
+    bool as_markdown;          /* set it after sheet_begin */
     size_t most_rows, rows;    /* the limit is only the table's */
     char alignments[TABLE_MAX_COLUMNS + 1];
     struct table table;

@@ -20,9 +20,11 @@ enum exit_status sink_open(struct sink **sink, const struct arguments *arguments
     if (is_binary && !path && os_is_terminal(stdout))
         return misuse(arguments->command, "%s needs a file to write: -o FILE",
                       arguments->command->name);
-    if (path &&
-        os_same_file(path, strcmp(arguments->file, "-") == 0 ? "/dev/stdin" : arguments->file))
-        return misuse(arguments->command, "%s is the capture itself: name another file", path);
+    for (size_t i = 0; path && i < arguments->operands.count; i++)
+        if (os_same_file(path, strcmp(arguments->operands.items[i], "-") == 0
+                                   ? "/dev/stdin"
+                                   : arguments->operands.items[i]))
+            return misuse(arguments->command, "%s is the capture itself: name another file", path);
     *sink = needed(calloc(1, sizeof **sink));
     (*sink)->path = path;
     if (!path)
@@ -66,6 +68,15 @@ void sink_write_bytes(struct sink *sink, const void *data, size_t size) {
 
 void sink_write(struct sink *sink, const char *text) {
     sink_write_bytes(sink, text, strlen(text));
+}
+
+void sink_write_replacing(struct sink *sink, const char *text, char special,
+                          const char *replacement) {
+    for (const char *found; (found = strchr(text, special)); text = found + 1) {
+        sink_write_bytes(sink, text, (size_t)(found - text));
+        sink_write(sink, replacement);
+    }
+    sink_write(sink, text);
 }
 
 void sink_print(struct sink *sink, const char *format, ...) {

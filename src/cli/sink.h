@@ -15,6 +15,8 @@ enum exit_status sink_close(struct sink *sink, enum exit_status status);
 
 void sink_write_bytes(struct sink *sink, const void *data, size_t size);
 void sink_write(struct sink *sink, const char *text);
+void sink_write_replacing(struct sink *sink, const char *text, char special,
+                          const char *replacement);
 /* For numbers and punctuation: the result is at most SINK_PRINT_MAX bytes. */
 #define SINK_PRINT_MAX 256
 PRINTF_LIKE(2) void sink_print(struct sink *sink, const char *format, ...);

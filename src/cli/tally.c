@@ -53,6 +53,7 @@ static inline void add_block(struct tally *tally, struct block_tally *block,
                              const prof_event *end) {
     if (UNLIKELY(end->cause != PROF_CAUSE_NONE)) {
         block->open++;
+        block->longest_open_ns = max_u64(block->longest_open_ns, end->duration_ns);
         return;
     }
     durations_add(&block->whole, end->duration_ns);
@@ -143,26 +144,32 @@ static void add_other(struct tally *tally, const prof_reader *reader, const prof
     tally->has_fibers |= event->kind == PROF_EVENT_FIBER_SWITCH;
 }
 
+HOT_INLINE void add_event(struct tally *tally, const prof_reader *reader, const prof_event *event,
+                          bool with_paths) {
+    if (event->kind == PROF_EVENT_END) {
+        if (UNLIKELY(event->time_ns < tally->since_ns))
+            return;
+        if (UNLIKELY(event->cause == PROF_CAUSE_OPEN))
+            stacks_add(&tally->stacks, event);
+        add_block(tally, &name_of(tally, reader, event->site)->block, event);
+        if (with_paths)
+            leave_path(tally, event);
+        if (UNLIKELY(event->activity || event->detail->arg_count))
+            groups_add(&tally->groups, reader, event);
+    } else if (event->kind == PROF_EVENT_BEGIN || event->kind == PROF_EVENT_CONTINUE) {
+        enter_path(tally, name_of(tally, reader, event->site), event);
+    } else if (event->time_ns >= tally->since_ns) {
+        if (tally->also)
+            tally->also(tally->user, reader, event);
+        add_other(tally, reader, event, with_paths);
+    }
+}
+
 void tally_read(struct tally *tally, struct input *input, bool with_paths) {
     const prof_reader *reader = input->reader;
     tally->capture = prof_reader_capture(reader);
-    for (const prof_event *event; (event = input_next(input));) {
-        if (event->kind == PROF_EVENT_END) {
-            if (UNLIKELY(event->time_ns < tally->since_ns))
-                continue;
-            if (UNLIKELY(event->cause == PROF_CAUSE_OPEN))
-                stacks_add(&tally->stacks, event);
-            add_block(tally, &name_of(tally, reader, event->site)->block, event);
-            if (with_paths)
-                leave_path(tally, event);
-            if (UNLIKELY(event->activity || event->detail->arg_count))
-                groups_add(&tally->groups, reader, event);
-        } else if (event->kind == PROF_EVENT_BEGIN || event->kind == PROF_EVENT_CONTINUE) {
-            enter_path(tally, name_of(tally, reader, event->site), event);
-        } else if (event->time_ns >= tally->since_ns) {
-            add_other(tally, reader, event, with_paths);
-        }
-    }
+    for (const prof_event *event; (event = input_next(input));)
+        add_event(tally, reader, event, with_paths);
     tally->has_switches = tally->capture->switches == PROF_OK;
     groups_finish(&tally->groups, reader);
 }

@@ -13,7 +13,7 @@ struct block_tally {
     /* Of the whole ones. Unknown is what lies outside the time of which the capture has the
      * switches. */
     uint64_t self_ns, waiting_ns, preempted_ns, blocked_ns, unknown_ns;
-    uint64_t open;
+    uint64_t open, longest_open_ns;
 };
 
 struct counter_tally {
@@ -44,6 +44,9 @@ struct open_paths {
 /* All zero is empty. The names belong to the reader. */
 struct tally {
     uint64_t since_ns; /* events before this are passed over */
+    /* If set, it also gets each event that is no begin or end. */
+    void (*also)(void *user, const prof_reader *reader, const prof_event *event);
+    void *user;
     ARRAY(struct name_tally) names;
     ARRAY(struct path_tally) paths;
     struct durations frames;

@@ -6,11 +6,14 @@ endif()
 prof_require(jansson jansson.h libjansson-dev
   "The prof command needs it; -DPROF_BUILD_COMMAND=OFF builds the libraries alone.")
 
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/format/*.c src/region/*.c)
-list(APPEND command_sources src/base/parse.c src/read/source.c)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/export/*.c
+  src/cli/hitches/*.c src/cli/report/*.c src/format/*.c src/region/*.c)
+list(APPEND command_sources src/base/parse.c src/read/source.c src/read/timebase.c)
 list(APPEND command_sources ${prof_port_sources})
 list(FILTER command_sources EXCLUDE REGEX "/(region/code|windows/switches|linux/(loader|module|perf|samples|stack|switches|timers|unwind))\\.c$")
-add_executable(prof_command ${command_sources})
+include(src/cmake/report.cmake)
+prof_report_template("${PROJECT_BINARY_DIR}/report_template.c")
+add_executable(prof_command ${command_sources} "${PROJECT_BINARY_DIR}/report_template.c")
 target_compile_definitions(prof_command PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64 PROF_ZSTD=1)
 target_link_libraries(prof_command PRIVATE
   prof_read prof_deps::jansson prof_deps::zstd ${prof_system_libraries} m)

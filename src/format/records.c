@@ -134,7 +134,9 @@ INTERNAL uint8_t *events_put(uint8_t *at, const struct events_record *events) {
     uint8_t *rest = put_text(end, events->name);
     end = PUT_NUMBERS(rest, events->activity, events->parent, events->fiber, events->turn,
                       events->fiber_depth, zigzag(events->order));
-    end = events->group.size ? put_text(end, events->group) : trim_zeros(rest, end);
+    end = events->group.size || events->pid ? put_text(end, events->group) : trim_zeros(rest, end);
+    if (events->pid)
+        end = put_text(put_varint(end, events->pid), events->program);
     return put_record(at, end);
 }
 
@@ -151,6 +153,8 @@ INTERNAL bool events_take(struct cursor *in, struct events_record *events) {
     events->fiber_depth = take_optional(&fields);
     events->order = unzigzag(take_optional(&fields));
     events->group = take_optional_text(&fields);
+    events->pid = take_optional(&fields);
+    events->program = take_optional_text(&fields);
     return !fields.overrun;
 }
 

@@ -88,6 +88,8 @@ struct events_record {
     uint64_t fiber_depth; /* how many of the open blocks are the thread's, below the fiber's */
     uint64_t order;       /* signed */
     struct text group;
+    uint64_t pid; /* in a merged capture; else 0 */
+    struct text program;
 };
 INTERNAL uint8_t *events_put(uint8_t *at, const struct events_record *events);
 INTERNAL bool events_take(struct cursor *in, struct events_record *events);

@@ -177,6 +177,10 @@ static struct lane *lane_for(struct intake *intake, uint64_t stream, struct text
         outcome_no_memory(outcome);
         return NULL;
     }
+    if (!lane->program) {
+        lane->thread.pid = outcome->capture.pid;
+        lane->thread.program = intake->info_texts[0] ? intake->info_texts[0] : "";
+    }
     outcome->capture.thread_count = (uint32_t)intake->merge.lanes.count;
     return set_text(&lane->name, &lane->thread.name, name, outcome) ? lane : NULL;
 }
@@ -201,22 +205,23 @@ static bool take_under_way(struct intake *intake, struct cursor in) {
 /* Takes the chunk over if it returns true. */
 static bool queue_events(struct intake *intake, struct queued_chunk *chunk, struct cursor in) {
     const struct events_record *header = &chunk->header;
+    uint64_t *from_ns = &intake->timeline.outcome.capture.switches_from_ns;
     struct lane *lane;
     if (!events_take(&in, &chunk->header) || header->stream == UNKNOWN_THREADS)
         return false;
     intake->timeline.has_system |= (header->flags & EVENTS_SYSTEM) != 0;
-    lane = header->flags & EVENTS_SYSTEM
-               ? merge_system_lane(&intake->merge, header->flags & EVENTS_SAMPLES)
-               : lane_for(intake, header->stream, header->name);
+    lane = header->flags & EVENTS_SYSTEM ? merge_system_lane(&intake->merge, header->stream)
+                                         : lane_for(intake, header->stream, header->name);
     if (!lane || header->sequence < lane->next_sequence)
         return false;
     if (!lane->next_sequence && intake->timeline.mid_run &&
         (!intake->syncs || header->stream <= intake->first_sync.streams))
         lane->earlier = header->events_before + header->lost_before;
     /* A checkpoint may come when the system's ring has been drained further than the threads'. */
-    if (!lane->next_sequence && intake->timeline.mid_run && lane == intake->merge.system[0])
-        intake->timeline.outcome.capture.switches_from_ns =
-            timebase_ns(&intake->timeline.timebase, header->first_ticks);
+    if (!lane->next_sequence && intake->timeline.mid_run &&
+        (header->flags & (EVENTS_SYSTEM | EVENTS_SAMPLES)) == EVENTS_SYSTEM)
+        *from_ns = max_u64(*from_ns % LATEST_TIME,
+                           timebase_ns(&intake->timeline.timebase, header->first_ticks));
     intake->timeline.chunks_missing |=
         lane->next_sequence && header->sequence > lane->next_sequence;
     lane->next_sequence = header->sequence + 1;
@@ -227,6 +232,11 @@ static bool queue_events(struct intake *intake, struct queued_chunk *chunk, stru
     if ((header->group.size || lane->group) &&
         !set_text(&lane->group, &lane->thread.group, header->group, &intake->timeline.outcome))
         return false;
+    if (header->pid && !lane->program &&
+        !set_text(&lane->program, &lane->thread.program, header->program,
+                  &intake->timeline.outcome))
+        return false;
+    lane->thread.pid = header->pid ? header->pid : lane->thread.pid;
     chunk->columns = in;
     intake->timeline.queued_bytes += chunk->size;
     merge_queue(&intake->merge, lane, chunk);

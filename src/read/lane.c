@@ -170,6 +170,7 @@ INTERNAL void lane_free(struct lane *lane) {
     free_working_memory(lane);
     free(lane->name);
     free(lane->group);
+    free(lane->program);
 }
 
 /* ---- Ops ---- */

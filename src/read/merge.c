@@ -13,7 +13,7 @@ INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
         return lane;
     lane = calloc(1, sizeof *lane);
     if (!lane || !ARRAY_RESERVE(merge->lanes, count) ||
-        !ARRAY_RESERVE(merge->waiting, count + COUNT_OF(merge->system)) ||
+        !ARRAY_RESERVE(merge->waiting, count + merge->system.count) ||
         !map_add(&merge->lane_by_stream, stream, (uint32_t)count)) {
         free(lane);
         return NULL;
@@ -24,13 +24,20 @@ INTERNAL struct lane *merge_lane(struct merge *merge, uint64_t stream) {
     return lane;
 }
 
-INTERNAL struct lane *merge_system_lane(struct merge *merge, bool of_samples) {
-    struct lane **lane = &merge->system[of_samples];
-    if (!*lane && ARRAY_RESERVE(merge->waiting, merge->lanes.count + COUNT_OF(merge->system)))
-        *lane = calloc(1, sizeof **lane);
-    if (*lane)
-        (*lane)->index = PROF_NONE;
-    return *lane;
+INTERNAL struct lane *merge_system_lane(struct merge *merge, uint64_t stream) {
+    const uint32_t found = map_get(&merge->system_by_stream, stream);
+    const size_t count = merge->system.count + 1;
+    struct lane *lane = found ? merge->system.items[found - 1] : calloc(1, sizeof *lane);
+    if (found || !lane)
+        return lane;
+    if (!ARRAY_RESERVE(merge->system, count) ||
+        !ARRAY_RESERVE(merge->waiting, merge->lanes.count + count) ||
+        !map_add(&merge->system_by_stream, stream, (uint32_t)count)) {
+        free(lane);
+        return NULL;
+    }
+    lane->index = PROF_NONE;
+    return merge->system.items[merge->system.count++] = lane;
 }
 
 INTERNAL void merge_queue(struct merge *merge, struct lane *lane, struct queued_chunk *chunk) {
@@ -82,11 +89,12 @@ INTERNAL void merge_free(struct merge *merge) {
         lane_free(merge->lanes.items[i]);
         free(merge->lanes.items[i]);
     }
-    for (size_t i = 0; i < COUNT_OF(merge->system); i++) {
-        if (merge->system[i])
-            lane_free(merge->system[i]);
-        free(merge->system[i]);
+    for (size_t i = 0; i < merge->system.count; i++) {
+        lane_free(merge->system.items[i]);
+        free(merge->system.items[i]);
     }
+    free(merge->system.items);
+    free(merge->system_by_stream.slots);
     free(merge->lanes.items);
     free(merge->waiting.items);
     free(merge->lane_by_stream.slots);

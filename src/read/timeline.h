@@ -66,7 +66,7 @@ struct waits {
 
 struct lane {
     prof_thread thread;
-    char *name, *group;
+    char *name, *group, *program;
     uint32_t index;
     struct queued_chunk *first, *last;
     uint64_t next_ticks;    /* of what it does next, if it has a chunk */

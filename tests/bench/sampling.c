@@ -6,8 +6,8 @@
 #define SAMPLING_ROUNDS 101
 
 /* About 50 ms, 20 calls deep. */
-static __attribute__((noinline)) uint64_t compute(int depth,
-                                                  uint64_t value) { /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static __attribute__((noinline)) uint64_t compute(int depth, uint64_t value) {
     volatile char frame[256] = {0};
     if (depth)
         return compute(depth - 1, value) + (uint64_t)frame[0];

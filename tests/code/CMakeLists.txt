@@ -31,7 +31,7 @@ endforeach()
 add_executable(allocating allocating.c)
 target_link_libraries(allocating PRIVATE prof::malloc pthread)
 
-foreach(name functions memory samples stacks symbols)
+foreach(name causes functions memory samples stacks symbols)
   prof_test(test_${name}.c prof::prof prof::read)
   add_dependencies(test_${name} left right traced traced_changed traced_without_id automatic
     automatic_left automatic_right allocating left_without_id right_without_id)

@@ -17,7 +17,7 @@ static __attribute__((noinline)) void leak(void) {
 
 static int whole_family(void) {
     PROF_BLOCK("family");
-    volatile size_t too_much = SIZE_MAX / 2;
+    void *(*volatile take)(size_t) = malloc; /* or clang would assume that errno stays 0 */
     void *aligned = NULL;
     int failed = posix_memalign(&aligned, 64, 1);
     kept[1] = calloc(2, 5);
@@ -28,7 +28,7 @@ static int whole_family(void) {
     kept[5] = reallocarray(kept[5], 2, 500000);
     kept[6] = strdup("text");
     errno = 0;
-    kept[7] = malloc(too_much);
+    kept[7] = take(SIZE_MAX / 2);
     failed |= kept[7] || errno != ENOMEM;
     kept[7] = aligned;
     for (int i = 1; i < 8; i++)

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -129,12 +130,8 @@ static long mark_on_a_fiber_after_closing_all() {
 }
 
 static void *exit_early(void *destroyed) {
-    struct guard {
-        bool *destroyed;
-        ~guard() {
-            *destroyed = true;
-        }
-    } const held = {static_cast<bool *>(destroyed)};
+    const std::unique_ptr<bool, void (*)(bool *)> guard(static_cast<bool *>(destroyed),
+                                                        [](bool *flag) { *flag = true; });
     PROF_MARK_STACK("before the exit");
     pthread_exit(nullptr);
 }

@@ -3,12 +3,15 @@
 
 int play(void);
 
+static __attribute__((noinline)) void step(void) {
+    PROF_BLOCK("block");
+}
+
 int play(void) {
     if (prof_start(NULL) != PROF_OK)
         return 1;
-    for (int i = 0; i < 1000; i++) {
-        PROF_BLOCK("block");
-    }
+    for (int i = 0; i < 1000; i++)
+        step();
     return prof_dump("game.prof") != PROF_OK;
 }
 

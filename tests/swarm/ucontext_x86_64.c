@@ -13,6 +13,7 @@ __asm__(".text\n"
         "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
         "ret");
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 int getcontext(ucontext_t *context) {
     (void)context;
     return 0;
@@ -34,3 +35,4 @@ int swapcontext(ucontext_t *from, const ucontext_t *to) {
 int setcontext(const ucontext_t *to) {
     return swapcontext(&(ucontext_t){0}, to);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -221,7 +221,7 @@ INTERNAL void perf_copy(const struct perf *perf, const struct cpu_buffer *cpu, u
 
 /* Looks at the record at the tail. False if there is none. */
 static bool peek_record(const struct perf *perf, struct cpu_buffer *cpu) {
-    if (cpu->tail == cpu->head)
+    if (!cpu->page || cpu->tail == cpu->head)
         return false;
     perf_copy(perf, cpu, 0, &cpu->header, sizeof cpu->header);
     if (cpu->header.size < sizeof cpu->header + sizeof cpu->id) {

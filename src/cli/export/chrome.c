@@ -1,9 +1,8 @@
 /* Chrome's trace event format: a JSON list of events, with times in microseconds. */
-#include "calls.h"
-#include "details.h"
-#include "export.h"
-#include "ranking.h"
-#include "text.h"
+#include "../details.h"
+#include "formats.h"
+#include "../ranking.h"
+#include "../text.h"
 #include "tracks.h"
 
 #include <inttypes.h>
@@ -23,12 +22,13 @@ struct chrome {
     struct sink *sink;
     const prof_reader *reader;
     struct site_names names;
-    ARRAY(uint32_t) tids; /* by thread */
-    struct map tids_taken;
+    ARRAY(uint32_t) tids;  /* by thread */
+    struct map tids_taken; /* to the thread + 1 */
     struct tracks tracks;
     ARRAY(struct last_switch) switches; /* by thread */
     uint64_t ids;                       /* given to arrows and to slices off the threads */
-    bool has_events, all_threads;
+    const struct arguments *arguments;
+    bool has_events;
 };
 
 static uint32_t tid_of(struct chrome *chrome, uint32_t thread) {
@@ -38,15 +38,21 @@ static uint32_t tid_of(struct chrome *chrome, uint32_t thread) {
     if (!chrome->tids.items[thread]) {
         const uint64_t tid = prof_reader_thread(chrome->reader, thread)->tid;
         const bool usable = tid && tid < FIRST_MADE_UP_TID && !map_get(&chrome->tids_taken, tid);
-        need(!usable || map_add(&chrome->tids_taken, tid, 1));
         chrome->tids.items[thread] = usable ? (uint32_t)tid : FIRST_MADE_UP_TID + 1 + thread;
+        need(map_add(&chrome->tids_taken, chrome->tids.items[thread], thread + 1));
     }
     return chrome->tids.items[thread];
 }
 
+static const prof_thread *thread_of(const struct chrome *chrome, uint32_t tid) {
+    const uint32_t found = tid >= FIRST_TRACK_TID   ? 0
+                           : tid >= FIRST_STATE_TID ? tid - FIRST_STATE_TID + 1
+                                                    : map_get(&chrome->tids_taken, tid);
+    return prof_reader_thread(chrome->reader, found - 1);
+}
+
 static bool is_shown(const struct chrome *chrome, uint32_t thread) {
-    return thread == PROF_NONE || chrome->all_threads ||
-           !prof_reader_thread(chrome->reader, thread)->hidden;
+    return is_exported_thread(chrome->arguments, chrome->reader, thread);
 }
 
 /* ---- The parts of an object ---- */
@@ -54,12 +60,13 @@ static bool is_shown(const struct chrome *chrome, uint32_t thread) {
 /* Leaves the object open. `name` is JSON. */
 static void begin_object(struct chrome *chrome, char phase, const char *name, uint32_t tid,
                          uint64_t ns) {
+    const prof_thread *thread = thread_of(chrome, tid);
     sink_write(chrome->sink, chrome->has_events ? ",\n{\"name\":" : "\n{\"name\":");
     sink_write(chrome->sink, name);
     sink_print(chrome->sink,
                ",\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%" PRIu64 ".%03u",
-               phase, (uint32_t)prof_reader_capture(chrome->reader)->pid, tid, ns / 1000,
-               (unsigned)(ns % 1000));
+               phase, (uint32_t)(thread ? thread->pid : prof_reader_capture(chrome->reader)->pid),
+               tid, ns / 1000, (unsigned)(ns % 1000));
     chrome->has_events = true;
 }
 
@@ -84,19 +91,10 @@ static void write_category(struct chrome *chrome, const prof_event *event) {
         write_member(chrome, "cat", json_of_text(category));
 }
 
-/* The program's arguments keep their names, whatever else would have had them. */
 static void end_with_args(struct chrome *chrome, const prof_event *event) {
-    if (event->cause != PROF_CAUSE_NONE || has_details(chrome->reader, event)) {
-        json_t *args = json_of_args(chrome->reader, event->detail);
-        json_t *details = details_of(chrome->reader, event);
-        if (event->cause != PROF_CAUSE_NONE)
-            json_offer(details, "why", json_of_text(cause_phrase(event->cause)));
-        if (event->detail->stack_depth)
-            json_offer(details, "stack", stack_as_text(chrome->reader, event->detail));
-        need(!json_object_update_missing(args, details));
-        json_decref(details);
+    json_t *args = args_and_details_of(chrome->reader, event);
+    if (args)
         write_member(chrome, "args", args);
-    }
     sink_write(chrome->sink, "}");
 }
 
@@ -261,34 +259,25 @@ static void write_instant(struct chrome *chrome, const prof_event *event) {
     free(text);
 }
 
-/* What belongs to the whole process is there even if its thread is hidden. Returns whether it was
- * such. */
-static bool write_shared_event(struct chrome *chrome, const prof_event *event) {
-    if (event->kind == PROF_EVENT_COUNTER) {
+static void write_event(struct chrome *chrome, const prof_event *event) {
+    const prof_detail *detail = event->detail;
+    switch (event->kind) {
+    case PROF_EVENT_COUNTER:
         write_counter(chrome, event);
-    } else if (event->kind == PROF_EVENT_FRAME) {
+        break;
+    case PROF_EVENT_FRAME:
         write_frame(chrome, event);
-    } else if (event->kind == PROF_EVENT_LATE_BLOCK && event->detail->queue != PROF_NONE) {
-        write_late_block(chrome, event);
-    } else if (event->kind == PROF_EVENT_SPAN_END && event->site != PROF_NONE) {
-        write_async(chrome, "span", "", event);
-    } else if (event->kind == PROF_EVENT_MARK && event->detail->scope != PROF_SCOPE_THREAD) {
-        write_instant(chrome, event);
-    } else if (event->kind == PROF_EVENT_PAUSE || event->kind == PROF_EVENT_RESUME) {
+        break;
+    case PROF_EVENT_SPAN_END:
+        if (event->site != PROF_NONE)
+            write_async(chrome, "span", "", event);
+        break;
+    case PROF_EVENT_PAUSE:
+    case PROF_EVENT_RESUME:
         begin_instant(chrome, event->kind == PROF_EVENT_PAUSE ? "\"(pause)\"" : "\"(resume)\"",
                       event, PROF_SCOPE_PROCESS);
         sink_write(chrome->sink, "}");
-    } else {
-        return false;
-    }
-    return true;
-}
-
-static void write_event(struct chrome *chrome, const prof_event *event) {
-    const prof_detail *detail = event->detail;
-    if (write_shared_event(chrome, event) || !is_shown(chrome, event->thread))
-        return;
-    switch (event->kind) {
+        break;
     case PROF_EVENT_END:
     case PROF_EVENT_SUSPEND:
         if (!detail->is_suspended)
@@ -354,6 +343,7 @@ static void write_row(struct chrome *chrome, uint32_t tid, const char *name, siz
 static void write_rows(struct chrome *chrome) {
     const prof_capture *capture = prof_reader_capture(chrome->reader);
     uint32_t *order = threads_in_order(chrome->reader);
+    uint64_t named_pid = UINT64_MAX;
     for (size_t i = 0; i < chrome->tracks.list.count; i++)
         write_row(chrome, FIRST_TRACK_TID + (uint32_t)i, chrome->tracks.list.items[i].name, i);
     for (uint32_t i = 0; i < capture->thread_count; i++) {
@@ -369,11 +359,13 @@ static void write_rows(struct chrome *chrome) {
                       chrome->tracks.list.count + 2 * (size_t)i + 1);
             free(state_name);
         }
+        if (thread->pid != named_pid && is_shown(chrome, order[i])) {
+            write_metadata(chrome, "\"process_name\"", tid_of(chrome, order[i]), "name",
+                           json_of_text(thread->program));
+            named_pid = thread->pid;
+        }
         free(name);
     }
-    write_metadata(chrome, "\"process_name\"",
-                   tid_of(chrome, capture->thread_count ? 0 : PROF_NONE), "name",
-                   json_of_text(capture->program));
     free(order);
 }
 
@@ -382,11 +374,12 @@ void export_chrome(struct input *input, struct sink *sink, const struct argument
     struct chrome chrome = {.sink = sink,
                             .reader = reader,
                             .names = {.reader = reader, .as_json = true},
-                            .all_threads = arguments->all_threads};
+                            .arguments = arguments};
     const prof_capture *capture;
     sink_write(sink, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     for (const prof_event *event; sink_is_open(sink) && (event = input_next(input));)
-        write_event(&chrome, event);
+        if (is_exported(arguments, reader, event))
+            write_event(&chrome, event);
     write_rows(&chrome);
     finish_states(&chrome);
     sink_write(sink, "\n]");

@@ -1,10 +1,10 @@
 /* The rows of a timeline that are no thread's: frame series, GPU queues and blocks recorded after
  * the fact. */
-#ifndef PROF_CLI_TRACKS_H
-#define PROF_CLI_TRACKS_H
+#ifndef PROF_CLI_EXPORT_TRACKS_H
+#define PROF_CLI_EXPORT_TRACKS_H
 
-#include "../base/map.h"
-#include "cli.h"
+#include "../../base/map.h"
+#include "../cli.h"
 
 #define TRACK_SLICES 64
 

@@ -1,0 +1,42 @@
+/* Folded stacks: a line a call path, with its own time in nanoseconds. */
+#include "../flame.h"
+#include "../text.h"
+#include "formats.h"
+
+#include <inttypes.h>
+
+/* So that a deep recursion does not make the file quadratic. */
+#define MOST_NAMES_IN_LINE 1024
+
+/* The format has no way to quote a semicolon. */
+static void write_name(struct sink *sink, const char *name) {
+    char *shown = text_for_terminal(*name ? name : "(no name)");
+    sink_write_replacing(sink, shown, ';', "\\x3b");
+    free(shown);
+}
+
+static void write_line(struct sink *sink, const struct paths *paths, uint32_t path, uint64_t ns) {
+    uint32_t names[MOST_NAMES_IN_LINE];
+    size_t count = 0;
+    for (; path && count < MOST_NAMES_IN_LINE; path = paths_at(paths, path).parent)
+        names[count++] = paths_at(paths, path).name;
+    sink_write(sink, path ? "(partial stack);" : "");
+    while (count--) {
+        write_name(sink, paths_text(paths, names[count]));
+        sink_write(sink, count ? ";" : "");
+    }
+    sink_print(sink, " %" PRIu64 "\n", ns);
+}
+
+void export_folded(struct input *input, struct sink *sink, const struct arguments *arguments) {
+    struct flame flame = {0};
+    struct tally tally = {.also = arguments->samples ? flame_add_sample : NULL, .user = &flame};
+    tally_read(&tally, input, true);
+    if (!arguments->samples)
+        flame_add_blocks(&flame, &tally);
+    for (uint32_t path = 1; path < flame.self_ns.count && sink_is_open(sink); path++)
+        if (flame.self_ns.items[path])
+            write_line(sink, &flame.calls.paths, path, flame.self_ns.items[path]);
+    tally_free(&tally);
+    flame_free(&flame);
+}

@@ -1,0 +1,167 @@
+/* It reads the JSON, so the two say the same. */
+#include "wording.h"
+
+#include "../range.h"
+#include "../text.h"
+
+#include <stdarg.h>
+
+#define NAMES_SHOWN 3
+
+struct line {
+    char text[2048];
+};
+
+static PRINTF_LIKE(2) void say(struct line *line, const char *format, ...) {
+    const size_t used = strlen(line->text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line->text + used, sizeof line->text - used, format, arguments);
+    va_end(arguments);
+}
+
+static const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static double number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+static bool says(const json_t *object, const char *key, const char *word) {
+    return strcmp(text_at(object, key), word) == 0;
+}
+
+static uint64_t count_at(const json_t *object, const char *key) {
+    return (uint64_t)fmin(fmax(number_at(object, key), 0), 0x1p63);
+}
+
+static struct brief figure_at(const json_t *object, const char *key) {
+    const double value = number_at(object, key);
+    struct brief brief;
+    if (value >= 100 && value < 0x1p53)
+        return human_count((uint64_t)(value + 0.5));
+    (void)snprintf(brief.text, sizeof brief.text, "%.3g", value);
+    return brief;
+}
+
+/* Adds it to the list, and empties it. */
+static void end_line(json_t *lines, const char *label, struct line *line) {
+    need(!json_array_append_new(lines, json_pack("[so]", label, json_of_text(line->text))));
+    line->text[0] = '\0';
+}
+
+static void say_wait(struct line *line, const json_t *wait) {
+    const bool is_lock = says(wait, "kind", "lock");
+    say(line, "%.100s waited in %.200s for %s\"%.200s\"", text_at(wait, "thread"),
+        text_at(wait, "block"), is_lock ? "the lock " : "", text_at(wait, "name"));
+    if (*text_at(wait, "other_block"))
+        say(line, is_lock ? ", held by %.200s" : ", ended by %.200s", text_at(wait, "other_block"));
+    if (*text_at(wait, "other_thread"))
+        say(line, *text_at(wait, "other_block") ? " on %.100s" : ", because of %.100s",
+            text_at(wait, "other_thread"));
+}
+
+static void say_block(struct line *line, const json_t *cause) {
+    const json_t *path = json_object_get(cause, "path");
+    const size_t first = (size_t)minus_u64(json_array_size(path), NAMES_SHOWN);
+    say(line, "%s", first ? "... > " : !json_array_size(path) ? "outside any block" : "");
+    for (size_t i = first; i < json_array_size(path); i++)
+        say(line, "%s%.200s", i > first ? " > " : "", json_string_value(json_array_get(path, i)));
+    say(line, " on %.100s: ", text_at(cause, "thread"));
+    if (says(cause, "change", "more_calls"))
+        say(line, "%s calls, typically %s", figure_at(cause, "calls").text,
+            figure_at(cause, "typical_calls").text);
+    else if (says(cause, "change", "new"))
+        say(line, "%s, and a typical frame does not run it",
+            human_time(count_at(cause, "self_ns")).text);
+    else
+        say(line, "%s%s, typically %s", says(cause, "change", "outside") ? "" : "slower, ",
+            human_time(count_at(cause, "self_ns")).text,
+            human_time(count_at(cause, "typical_self_ns")).text);
+    if (*text_at(cause, "state"))
+        say(line, "; %s", text_at(cause, "state"));
+    if (says(cause, "state", "preempted") && *text_at(cause, "preempted_by"))
+        say(line, " by %.100s", text_at(cause, "preempted_by"));
+}
+
+static void add_cause(json_t *lines, const json_t *cause) {
+    const json_t *waits = json_object_get(cause, "waits");
+    char *label = formatted_text("+%s", human_time(count_at(cause, "extra_ns")).text);
+    struct line line = {""};
+    if (json_is_true(json_object_get(cause, "is_concurrent")))
+        say(&line, "meanwhile, ");
+    for (size_t i = 0; i < json_array_size(waits); i++) {
+        say_wait(&line, json_array_get(waits, i));
+        end_line(lines, i ? "" : label, &line);
+    }
+    if (!says(cause, "state", "waiting")) {
+        say_block(&line, cause);
+        end_line(lines, json_array_size(waits) ? "" : label, &line);
+    }
+    free(label);
+}
+
+static void say_sign(struct line *line, const json_t *sign) {
+    const char *name = text_at(sign, "name");
+    if (says(sign, "kind", "arg")) {
+        say(line, "%.200s = %.300s in %.200s", name,
+            json_is_string(json_object_get(sign, "value")) ? text_at(sign, "value")
+                                                           : figure_at(sign, "value").text,
+            text_at(sign, "block"));
+        if (json_is_number(json_object_get(sign, "typical")))
+            say(line, ", typically %s", figure_at(sign, "typical").text);
+    } else if (says(sign, "kind", "counter")) {
+        say(line, "%.200s went from %s to %s", name, figure_at(sign, "from").text,
+            figure_at(sign, "value").text);
+    } else if (says(sign, "kind", "allocations")) {
+        say(line, "%s from %.200s in %s, typically %s", human_size(count_at(sign, "value")).text,
+            name, figure_at(sign, "count").text, human_size(count_at(sign, "typical")).text);
+    } else if (says(sign, "kind", "samples")) {
+        say(line, "%s in %.300s, typically %s", human_time(count_at(sign, "value")).text, name,
+            human_time(count_at(sign, "typical")).text);
+    } else if (says(sign, "kind", "loss")) {
+        say(line, "%s events of this frame were lost (%s), so this may not be all",
+            figure_at(sign, "value").text, name);
+    } else {
+        say(line, "%.300s", says(sign, "kind", "mark") ? name : text_at(sign, "value"));
+        if (count_at(sign, "count") > 1)
+            say(line, says(sign, "kind", "mark") ? ", %s times" : " (the first of %s)",
+                figure_at(sign, "count").text);
+    }
+}
+
+json_t *lines_of_hitch(const json_t *hitch) {
+    const json_t *causes = json_object_get(hitch, "causes");
+    const json_t *signs = json_object_get(hitch, "signs");
+    json_t *lines = needed(json_array());
+    struct line line = {""};
+    for (size_t i = 0; i < json_array_size(causes); i++)
+        add_cause(lines, json_array_get(causes, i));
+    for (size_t i = 0; i < json_array_size(signs); i++) {
+        say_sign(&line, json_array_get(signs, i));
+        end_line(lines, text_at(json_array_get(signs, i), "kind"), &line);
+    }
+    return lines;
+}
+
+char *title_of_hitch(const json_t *hitch) {
+    const json_t *cause = json_array_get(json_object_get(hitch, "causes"), 0);
+    const json_t *wait = json_array_get(json_object_get(cause, "waits"), 0);
+    const bool is_off_core = says(cause, "state", "preempted") || says(cause, "state", "blocked");
+    struct line line = {""};
+    if (!cause)
+        return formatted_text("%s", count_at(hitch, "duration_ns") * 10 <
+                                            count_at(hitch, "typical_ns") * 11
+                                        ? "as slow as a typical frame"
+                                        : "not explained");
+    if (says(cause, "state", "preempted"))
+        return formatted_text("preempted");
+    say(&line, "%.200s", text_at(cause, "block"));
+    if (is_off_core || says(cause, "change", "more_calls"))
+        say(&line, is_off_core ? ", blocked" : ", more calls");
+    if (says(wait, "kind", "lock"))
+        say(&line, ", through the lock \"%.200s\"", text_at(wait, "name"));
+    return formatted_text("%s", line.text);
+}

@@ -1,0 +1,12 @@
+/* A hitch's explanation in plain lines. */
+#ifndef PROF_CLI_HITCHES_WORDING_H
+#define PROF_CLI_HITCHES_WORDING_H
+
+#include "../json.h"
+
+/* A new list of pairs: a label, and a line. */
+json_t *lines_of_hitch(const json_t *hitch);
+/* A new string of a few words, which hitches of one cause share. */
+char *title_of_hitch(const json_t *hitch);
+
+#endif

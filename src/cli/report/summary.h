@@ -1,0 +1,18 @@
+/* What the report says of the whole capture, after the first pass. */
+#ifndef PROF_CLI_REPORT_SUMMARY_H
+#define PROF_CLI_REPORT_SUMMARY_H
+
+#include "../flame.h"
+#include "../hitches/frames.h"
+#include "page.h"
+
+void summarize_capture(struct page *page, const struct input *input, const struct tally *tally);
+void summarize_frames(struct page *page, const struct frames *frames);
+void summarize_blocks(struct page *page, struct tally *tally);
+/* An empty one is left out. */
+void summarize_flame(struct page *page, const char *title, const struct flame *flame);
+
+/* The frames that one bar of the chart stands for. */
+size_t frames_in_bar(const struct frames *frames);
+
+#endif

@@ -1,0 +1,23 @@
+# Makes the report's template: page.html with its style and scripts inside, as a C array. The scripts
+# are modules, and become one by losing their imports.
+function(prof_report_template output)
+  set(folder "${PROJECT_SOURCE_DIR}/src/cli/report")
+  set(files "${folder}/page.html" "${folder}/page.css")
+  foreach(name data parts chart lanes timeline flame table main)
+    file(READ "${folder}/${name}.js" text)
+    string(APPEND script "${text}")
+    list(APPEND files "${folder}/${name}.js")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
+  string(REPLACE "\nexport " "\n" script "${script}")
+
+  file(READ "${folder}/page.css" style)
+  file(READ "${folder}/page.html" page)
+  string(REPLACE "@STYLE@" "${style}" page "${page}")
+  string(REPLACE "@SCRIPT@" "${script}" page "${page}")
+  file(WRITE "${output}.html" "${page}")
+  file(READ "${output}.html" digits HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
+  file(GENERATE OUTPUT "${output}" CONTENT "const unsigned char report_template[] = {${bytes}0};\n")
+endfunction()
