@@ -133,6 +133,8 @@ static bool add_verdict(struct sheet *sheet, struct checker *checker, const stru
               FIGURE_CELL("Measured", found.failure ? ""
                                       : found.is_time
                                           ? human_time((uint64_t)fmax(found.value, 0)).text
+                                      : value.type == PROF_NUMBER_INT && value.as.i >= 0
+                                          ? human_count(value.as.u).text
                                           : short_number(value).text),
               TEXT_CELL("why", "", found.failure));
     free(found.failure);

@@ -37,11 +37,9 @@ struct comparison {
     size_t run_count, before_count;
     double threshold; /* as a logarithm */
     ARRAY(struct compared) rows;
-    struct change drift; /* what the blocks' medians have in common */
-    bool allows_for_drift;
 };
 
-/* Fills in the drift, and each row's changes and verdict. */
+/* Fills in each row's changes and verdict. */
 void comparison_judge(struct comparison *comparison);
 
 #endif

@@ -166,11 +166,6 @@ static void print_diff_summary(const struct comparison *comparison, size_t chang
         printf("%zu changed beyond the noise, %zu for the worse.\n", changed, worse);
     else
         puts("nothing has changed beyond the noise.");
-    if (comparison->allows_for_drift)
-        printf("The blocks together moved by %s, within a noise of %s; their changes allow for "
-               "that.\n",
-               percent_of(comparison->drift.ratio, false).text,
-               percent_of(comparison->drift.noise, true).text);
 }
 
 /* By verdict, and then by how much time a frame it makes. Returns how many are worse. */
@@ -201,9 +196,6 @@ static size_t print_diff(const struct diff *diff, size_t most) {
                                   (json_int_t)(comparison->run_count - comparison->before_count)));
         document_member(&document, "changed", json_of_count(changed));
         document_member(&document, "worse", json_of_count(worse));
-        document_member(&document, "drift",
-                        comparison->allows_for_drift ? json_real(expm1(comparison->drift.ratio))
-                                                     : json_null());
     } else {
         print_diff_summary(comparison, changed, worse);
     }

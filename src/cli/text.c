@@ -21,7 +21,7 @@ static char *rewrite(const char *text, bool for_terminal) {
         const char *start = text;
         const uint32_t c = os_take_character(&text);
         if (for_terminal ? is_harmless(c) : c != OS_NOT_UTF8)
-            at += sprintf(at, "%.*s", (int)(text - start), start);
+            at = (char *)memcpy(at, start, (size_t)(text - start)) + (text - start);
         else if (!for_terminal)
             at += sprintf(at, "\xef\xbf\xbd");
         else if (c == '\n' || c == '\t' || c == '\r')

@@ -1,7 +1,7 @@
 add_library(instrumented STATIC instrumented.c)
 target_link_libraries(instrumented PRIVATE prof::functions)
 
-add_executable(bench always_on.c bench.c block_cost.c sampling.c switches.c whole_run.c workload.c)
+add_executable(bench always_on.c bench.c block_cost.c commands.c diff.c sampling.c switches.c whole_run.c workload.c)
 target_compile_definitions(bench PRIVATE _GNU_SOURCE "PROF_COMMAND=\"$<TARGET_FILE:prof_command>\"")
 target_link_libraries(bench PRIVATE instrumented prof::prof prof::read)
 add_dependencies(bench prof_command)

@@ -37,7 +37,7 @@ static long times_blocked(void) {
 
 /* Spins between milliseconds, so that the thread blocks only if the library makes it. */
 static void record_a_millisecond(uint64_t *due_ns) {
-    workload_run(BLOCKS_A_MILLISECOND);
+    workload_run(BLOCKS_A_MILLISECOND, false);
     for (*due_ns += MILLION; now_ns() < *due_ns;) {
     }
 }

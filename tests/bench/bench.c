@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -57,8 +58,7 @@ void require_all_saved(const char *path, uint64_t blocks) {
     prof_reader_close(reader);
 }
 
-/* True in a new process, which the caller ends. The parent waits for it. */
-static bool in_new_process(void) {
+bool in_new_process(void) {
     int status;
     const pid_t child = fork();
     if (!child)
@@ -68,19 +68,45 @@ static bool in_new_process(void) {
     return false;
 }
 
+static const struct {
+    const char *name;
+    void (*measure)(const char *path);
+} measurements[] = {{"bursts", measure_bursts},
+                    {"kinds", measure_kinds},
+                    {"functions", measure_functions},
+                    {"sampling", measure_sampling},
+                    {"switches", measure_switches},
+                    {"boxed", measure_boxed_bursts},
+                    {"sustained", measure_sustained},
+                    {"start", measure_start},
+                    {"size", measure_size},
+                    {"dump", measure_slow_dump},
+                    {"kills", measure_kills},
+                    {"long", measure_long_run},
+                    {"diff", measure_diff}};
+#define MEASUREMENTS (sizeof measurements / sizeof *measurements)
+
+uint64_t long_run_blocks = 50 * MILLION;
+
 int main(int argc, char **argv) {
-    void (*const measurements[])(const char *) = {
-        measure_bursts,   measure_kinds,        measure_functions, measure_sampling,
-        measure_switches, measure_boxed_bursts, measure_sustained, measure_start,
-        measure_size,     measure_slow_dump,    measure_kills};
-    const uint64_t millions = argc > 2 ? strtoull(argv[2], NULL, 10) : 50;
-    require(argc >= 2 && argc <= 3 && millions, "usage: bench SCRATCH_FILE [MILLIONS_OF_BLOCKS]");
-    for (size_t i = 0; i < sizeof measurements / sizeof *measurements; i++) {
-        if (in_new_process()) {
-            measurements[i](argv[1]);
+    uint32_t chosen = 0;
+    require(argc >= 2, "usage: bench SCRATCH_FILE [MILLIONS_OF_BLOCKS] [MEASUREMENT...]");
+    for (int word = 2; word < argc; word++) {
+        size_t i = 0;
+        while (i < MEASUREMENTS && strcmp(argv[word], measurements[i].name) != 0)
+            i++;
+        if (i < MEASUREMENTS)
+            chosen |= UINT32_C(1) << i;
+        else
+            long_run_blocks = strtoull(argv[word], NULL, 10) * MILLION;
+        require(long_run_blocks, "the measurements' names are in tests/bench/bench.c");
+    }
+    for (size_t i = 0; i < MEASUREMENTS; i++) {
+        if ((!chosen || chosen >> i & 1) && in_new_process()) {
+            measurements[i].measure(argv[1]);
             return 0;
         }
     }
-    measure_long_run(argv[1], millions * MILLION);
-    return remove(argv[1]) != 0;
+    (void)remove(argv[1]);
+    return 0;
 }

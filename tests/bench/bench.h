@@ -13,6 +13,17 @@ void require(bool ok, const char *message);
 void report(const char *what, double value, const char *unit, const char *note_format, ...)
     __attribute__((format(printf, 4, 5)));
 
+/* True in a new process, which the caller ends. The parent waits for it. */
+bool in_new_process(void);
+
+struct cost {
+    double cpu_ns, peak_mib;
+    int status;
+};
+/* Runs prof with these words, up to a NULL, and drops its output. */
+struct cost run_prof(const char *const *words);
+double file_size(const char *path);
+
 /* Nanoseconds for two clock reads and two stores: the median of a few bursts. */
 double measure_floor(void);
 /* Starts a recording that streams to `path` and drops nothing. */
@@ -31,11 +42,15 @@ void measure_kills(const char *path);
 void measure_sustained(const char *path);
 void measure_start(const char *path);
 void measure_size(const char *path);
-void measure_long_run(const char *path, uint64_t blocks);
+void measure_long_run(const char *path);
+void measure_diff(const char *path);
+
+extern uint64_t long_run_blocks;
 
 void instrumented_function(void);
 
-/* Records exactly this many blocks of the reference workload. */
-void workload_run(uint64_t blocks);
+/* Records exactly this many blocks of the reference workload. With frames, those have 4,000 blocks,
+ * and each thousandth a hitch. */
+void workload_run(uint64_t blocks, bool with_frames);
 
 #endif

@@ -3,6 +3,8 @@
  * those are leaves. A leaf runs 26 to 255 dependent xorshift steps. */
 #include "bench.h"
 
+#include <unistd.h>
+
 #define LEVELS 4
 
 struct workload {
@@ -58,8 +60,14 @@ static void call(struct workload *workload, unsigned name) {
     functions[name](workload);
 }
 
-void workload_run(uint64_t blocks) {
+void workload_run(uint64_t blocks, bool with_frames) {
     struct workload workload = {0x2545f4914f6cdd1d, 1, blocks};
-    while (workload.blocks_left)
+    for (uint64_t frames = 0; workload.blocks_left;) {
+        if (with_frames && (blocks - workload.blocks_left) / 4000 >= frames) {
+            PROF_FRAME();
+            if (++frames % 1000 == 0)
+                usleep(5000);
+        }
         call(&workload, below(&workload, 4));
+    }
 }

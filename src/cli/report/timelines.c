@@ -121,7 +121,7 @@ void timelines_add(struct timelines *timelines, const prof_event *event) {
         item.duration_ns = minus_u64(event->begin_ns + event->duration_ns, item.begin_ns);
     } else if (event->kind == PROF_EVENT_LATE_BLOCK) {
         item.kind = ITEM_LATE_BLOCK;
-    } else if (event->kind == PROF_EVENT_WAIT_END && (!detail->fiber || detail->is_lock)) {
+    } else if (event->kind == PROF_EVENT_WAIT_END && !detail->fiber) {
         item.kind = ITEM_WAIT;
     } else if (event->kind == PROF_EVENT_SWITCH_IN && event->duration_ns) {
         item.kind = detail->state == PROF_THREAD_PREEMPTED ? ITEM_PREEMPTED : ITEM_BLOCKED;
