@@ -68,6 +68,22 @@ TEST(lost_events_and_a_cut_file_fail) {
     assert_contains(shell("prof check a.prof frame.max=1s").out, "events were lost");
 }
 
+TEST(a_wrapped_history_cannot_bound_a_count) {
+    assert_int_equal(shell("prof check $golden/v1-wrapped.prof step.count=50000").status, 1);
+    assert_int_equal(shell("prof check $golden/v1-wrapped.prof step.max=1s").status, 0);
+}
+
+TEST(thread_states_end_with_the_window) {
+    json_t *thread =
+        row_named(json_object_get(
+                      shell_json("prof stats --json $golden/v1-switches.prof --time 100ms..150ms"),
+                      "threads"),
+                  "main");
+    assert_int_equal(integer_at(thread, "running_ns") + integer_at(thread, "preempted_ns") +
+                         integer_at(thread, "blocked_ns"),
+                     50 * MILLISECOND);
+}
+
 TEST(every_command_takes_the_same_filters) {
     static const struct {
         const char *filter, *block;
@@ -101,4 +117,5 @@ TEST(every_command_takes_the_same_filters) {
 }
 
 RUN_TESTS(CASE(a_budget_holds_up_to_its_limit), CASE(a_mistake_never_passes),
-          CASE(lost_events_and_a_cut_file_fail), CASE(every_command_takes_the_same_filters))
+          CASE(lost_events_and_a_cut_file_fail), CASE(a_wrapped_history_cannot_bound_a_count),
+          CASE(thread_states_end_with_the_window), CASE(every_command_takes_the_same_filters))

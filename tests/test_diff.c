@@ -76,6 +76,9 @@ TEST(too_little_evidence_is_no_verdict) {
     assert_contains(shell("prof diff a/0.prof a/1.prof").out, "one run a side cannot tell");
     assert_int_equal(shell("prof diff a/0.prof a/1.prof --fail").status, 2);
     assert_contains(shell("prof diff a/0.prof a/0.prof --vs a/1.prof a/2.prof").err, "twice");
+    assert_int_equal(shell("cp -r a b; truncate -s 600 b/0.prof; prof diff a b --fail").status, 1);
+    assert_int_equal(shell("prof diff a b --fail --allow-loss").status, 0);
+    assert_int_equal(shell("prof diff a a --series missing").status, 2);
     assert_int_equal(shell("prof diff a missing").status, 3);
 }
 

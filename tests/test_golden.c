@@ -6,9 +6,10 @@
  *   v1-engine.prof   PROF_OUTPUT=v1-engine.prof subject vocabulary
  *   v1-carried.prof  like v1-wrapped.prof, with vocabulary-wrap
  *   v1-switches.prof PROF_USAGE=50ms states v1-switches.prof, as root
- *   v1-future.prof   written from docs/format.md, as a format 2 that format 1 readers may read: it
- *                    has a chunk kind, a column, an event kind and trailing fields that are
- * unknown. Zeros come before those, as the optional fields that the format may yet gain.
+ *   v1-code.prof     PROF_SAMPLE=1000 PROF_SWITCHES=1 PROF_OUTPUT=a.prof rare; prof symbolize
+ * a.prof v1-future.prof   written from docs/format.md, as a format 2 that format 1 readers may
+ * read. It has a chunk kind, a column, an event kind and trailing fields that are unknown. Zeros
+ * come before those, for optional fields that may yet be added.
  */
 #include "support.h"
 
@@ -31,8 +32,8 @@ static bool is_within(json_t *old, json_t *now) { /* NOLINT(misc-no-recursion) *
 }
 
 TEST(info_and_stats_say_what_they_always_said) {
-    static const char *const names[] = {"v1-stream", "v1-wrapped", "v1-death",
-                                        "v1-engine", "v1-carried", "v1-switches"};
+    static const char *const names[] = {"v1-stream",  "v1-wrapped",  "v1-death", "v1-engine",
+                                        "v1-carried", "v1-switches", "v1-code"};
     for (size_t i = 0; i < LENGTH(names); i++) {
         const char *stem = formatted("\"$golden\"/%s", names[i]);
         json_t *now = shell_json(formatted(
@@ -96,6 +97,15 @@ TEST(the_golden_vocabulary_and_a_fresh_one_have_the_same_events) {
                     "^span:unfinished");
 }
 
+TEST(the_golden_stacks_have_their_names_without_the_program) {
+    assert_contains(shell("prof events \"$golden/v1-code.prof\"").out, "mark here  stack=main < ");
+    assert_non_null(row_named(
+        json_object_get(shell_json("prof samples --json \"$golden/v1-code.prof\""), "functions"),
+        "spin"));
+    assert_int_equal(
+        integer_at(shell_json("prof memory --json \"$golden/v1-code.prof\""), "live_bytes"), 16);
+}
+
 TEST(a_thread_runs_from_its_last_switch_to_its_exit) {
     json_t *stats = shell_json("prof stats --json \"$golden/v1-switches.prof\"");
     assert_true(integer_at(row_named(json_object_get(stats, "threads"), "rival"), "running_ns") >=
@@ -121,5 +131,6 @@ RUN_TESTS(CASE(info_and_stats_say_what_they_always_said),
           CASE(the_golden_stream_and_a_fresh_one_have_the_same_events),
           CASE(the_golden_recovery_and_a_fresh_one_have_the_same_events),
           CASE(the_golden_vocabulary_and_a_fresh_one_have_the_same_events),
+          CASE(the_golden_stacks_have_their_names_without_the_program),
           CASE(a_thread_runs_from_its_last_switch_to_its_exit),
           CASE(what_is_from_the_future_is_skipped_and_counted))

@@ -164,6 +164,46 @@ TEST(a_wait_for_a_lock_is_followed_into_its_holder) {
                     "main waited in draw for the lock \"assets\", held by stream on worker");
 }
 
+static void begin_unlocked(void) {
+    PROF_BEGIN("unlocked");
+}
+
+static void end_block(void) {
+    PROF_END();
+}
+
+static void lock_in_a_helper(void) {
+    PROF_BEGIN("helper");
+    PROF_LOCK_ACQUIRED("assets", &lock);
+    PROF_NEXT("locked");
+}
+
+static void unlock(void) {
+    prof_lock_released(&lock);
+    PROF_END();
+}
+
+/* In the hitch, the holder also works all through the rendering. */
+static void busier_without_the_lock(void) {
+    static int frame;
+    if (is_hitch)
+        on_worker(end_block);
+    on_worker(lock_in_a_helper);
+    work(10, 10);
+    PROF_WAIT_LOCK("assets", &lock);
+    work(100, 8100);
+    on_worker(unlock);
+    work(10, 10);
+    PROF_LOCK_ACQUIRED("assets", &lock);
+    prof_lock_released(&lock);
+    if (++frame == HITCH)
+        on_worker(begin_unlocked);
+}
+
+TEST(what_the_holder_does_outside_the_wait_is_not_blamed) {
+    first_cause(busier_without_the_lock, "locked", "worker");
+}
+
 static uint64_t done;
 
 static void run_job(void) {
@@ -218,6 +258,33 @@ TEST(hitches_of_one_cause_are_grouped_and_the_worst_comes_first) {
     assert_int_equal(shell("prof hitches a.prof --budget 16").status, 2);
 }
 
+static void stutter(void) {
+    static int frame;
+    PROF_BLOCK("stream");
+    fake_time_pass(++frame > 70 && frame <= 110 ? 30 * MILLISECOND : 0);
+}
+
+TEST(a_stutter_that_fills_most_of_a_segment_is_hitches) {
+    assert_int_equal(json_array_size(hitches_of(stutter, 1000)), 40);
+}
+
+TEST(a_hung_frame_counts_in_a_snapshot_and_is_noted_in_a_dump) {
+    assert_ok(try_start((prof_config){.blackbox_dir = "box"}));
+    for (int frame = 0; frame <= 20; frame++) {
+        PROF_FRAME();
+        PROF_BEGIN("physics");
+        fake_time_pass(frame == 20 ? SECOND : MILLISECOND);
+        if (frame < 20)
+            PROF_END();
+    }
+    assert_ok(prof_dump("a.prof"));
+    assert_contains(shell("prof hitches a.prof").err, "1.00 s after frame 20 began");
+    assert_contains(shell("prof check a.prof frame.max=100ms").out, "(the last frame)");
+    assert_contains(shell("prof recover box -o b.prof && prof hitches b.prof").out,
+                    "1 hitch: physics\n  Frame 20 took 1.00 s");
+    assert_int_equal(shell("prof check b.prof frame.max=100ms").status, 1);
+}
+
 TEST(a_capture_without_frames_says_what_to_call) {
     start();
     PROF_MARK("alone");
@@ -229,7 +296,10 @@ RUN_TESTS(CASE(a_slower_call_comes_with_what_stands_out_and_nothing_else),
           CASE(more_calls_are_told_from_slower_ones), CASE(a_block_that_typical_frames_lack_is_new),
           CASE(time_outside_any_block_is_a_cause),
           CASE(a_wait_for_a_lock_is_followed_into_its_holder),
+          CASE(what_the_holder_does_outside_the_wait_is_not_blamed),
           CASE(a_wait_for_a_job_is_followed_into_the_job),
           CASE(a_job_that_runs_on_the_frames_own_thread_is_the_cause_once),
           CASE(hitches_of_one_cause_are_grouped_and_the_worst_comes_first),
+          CASE(a_stutter_that_fills_most_of_a_segment_is_hitches),
+          CASE(a_hung_frame_counts_in_a_snapshot_and_is_noted_in_a_dump),
           CASE(a_capture_without_frames_says_what_to_call))

@@ -85,7 +85,7 @@ static void check_doubled(json_t *single, json_t *doubled) {
 }
 
 TEST(every_kind_of_event_survives) {
-    static const char *const captures[] = {"carried", "death",    "engine",
+    static const char *const captures[] = {"carried", "code",     "death",  "engine",
                                            "stream",  "switches", "wrapped"};
     static const char *const lists[] = {"blocks", "counters", "spans",
                                         "waits",  "locks",    "gpu_blocks"};

@@ -1,5 +1,5 @@
-/* Random programs with pauses and drops, on a clock that counts their steps. A block that reads
- * back as whole must have exactly the begin and the end that the program gave it. */
+/* Random programs with pauses, drops, wraps and dumps, on a clock that counts their steps. A block
+ * that reads back as whole must have exactly the begin and the end that the program gave it. */
 #include "support.h"
 
 #include "../src/collect/dump.h"
@@ -88,7 +88,24 @@ static void take_step(struct model *model, uint64_t *seed) {
     }
 }
 
-static struct bytes run_program(struct model *model, uint64_t seed, bool wait) {
+/* Every event so far is stored, lost, or older than the history. */
+static void check_against(const struct model *model, struct bytes capture) {
+    const prof_capture *totals;
+    prof_reader *reader;
+    assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
+    for (const prof_event *event; (event = prof_reader_next(reader));) {
+        if (event->kind == PROF_EVENT_END && event->cause == PROF_CAUSE_NONE)
+            assert_int_equal(event->time_ns, model->end_of[event->begin_ns]);
+        if (event->kind == PROF_EVENT_COUNTER)
+            assert_int_equal(event->time_ns, event->value.as.u);
+    }
+    totals = prof_reader_capture(reader);
+    assert_int_equal(totals->state, PROF_CAPTURE_COMPLETE);
+    assert_int_equal(totals->earlier_events + totals->events + totals->lost, model->emitted);
+    prof_reader_close(reader);
+}
+
+static struct bytes run_program(struct model *model, uint64_t seed, bool wait, uint64_t history) {
     const struct allocator heap = {0};
     const struct clock clock = {"steps", false, read_step, read_step, read_step};
     struct collector *collector = until_teardown(calloc(1, sizeof *collector));
@@ -100,7 +117,7 @@ static struct bytes run_program(struct model *model, uint64_t seed, bool wait) {
     const uint64_t collector_step = wait ? 1 : 1000;
     struct bytes capture = {0};
     step = 0;
-    assert_int_equal(region_create(&region, &(struct sizes){MIN_RING_BYTES, 64 * KIB, 8 * MIB, 0},
+    assert_int_equal(region_create(&region, &(struct sizes){MIN_RING_BYTES, 64 * KIB, history, 0},
                                    clock, &(struct setup){0}, NULL),
                      0);
     region->wait = wait;
@@ -112,8 +129,9 @@ static struct bytes run_program(struct model *model, uint64_t seed, bool wait) {
             assert_int_equal(collector_start(collector), 0);
         take_step(model, &seed);
         if (step > collector_step && random_below(&seed, 400) == 0) {
-            collector_pin(collector);
-            collector_unpin(collector);
+            assert_ok(dump_to_callback(&request, append_bytes, &capture));
+            check_against(model, capture);
+            capture.size = 0;
         }
     }
     assert_ok(dump_to_callback(&request, append_bytes, &capture));
@@ -125,25 +143,12 @@ static struct bytes run_program(struct model *model, uint64_t seed, bool wait) {
     return capture;
 }
 
-static void check_against(const struct model *model, struct bytes capture) {
-    prof_reader *reader;
-    assert_ok(prof_reader_open_memory(&reader, capture.data, capture.size, NULL));
-    for (const prof_event *event; (event = prof_reader_next(reader));) {
-        if (event->kind == PROF_EVENT_END && event->cause == PROF_CAUSE_NONE)
-            assert_int_equal(event->time_ns, model->end_of[event->begin_ns]);
-        if (event->kind == PROF_EVENT_COUNTER)
-            assert_int_equal(event->time_ns, event->value.as.u);
-    }
-    prof_reader_close(reader);
-}
-
 static void check_programs(bool wait) {
     for (uint64_t seed = 1; seed <= 15; seed++) {
         struct model *model = until_teardown(calloc(1, sizeof *model));
-        const struct bytes capture = run_program(model, seed, wait);
+        const struct bytes capture = run_program(model, seed, wait, 8 * MIB);
         const struct summary summary = summarize(capture);
         check_against(model, capture);
-        assert_int_equal(summary.capture.events + summary.capture.lost, model->emitted);
         assert_in_range(summary.ends[PROF_CAUSE_LEFT_OPEN], wait ? model->forgotten : 1,
                         model->forgotten);
         assert_int_equal(summary.capture.lost == 0, wait);
@@ -160,5 +165,16 @@ TEST(drops_never_give_a_block_another_blocks_end) {
     check_programs(false);
 }
 
+TEST(a_wrapped_history_has_the_latest_events_as_they_were) {
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        struct model *model = until_teardown(calloc(1, sizeof *model));
+        const struct bytes capture = run_program(model, seed, seed % 2, 16 * KIB);
+        const struct summary summary = summarize(capture);
+        check_against(model, capture);
+        assert_true(summary.capture.earlier_events > 0 && summary.ends[PROF_CAUSE_NONE] > 100);
+    }
+}
+
 RUN_TESTS(CASE(pauses_cost_only_the_blocks_that_they_touch),
-          CASE(drops_never_give_a_block_another_blocks_end))
+          CASE(drops_never_give_a_block_another_blocks_end),
+          CASE(a_wrapped_history_has_the_latest_events_as_they_were))

@@ -246,6 +246,39 @@ TEST(what_is_required_and_unknown_is_refused) {
     assert_contains(error_from(capture.data, capture.size, PROF_ERR_TOO_NEW), "column 50");
 }
 
+TEST(no_chunk_may_expand_past_the_limit_and_the_recorders_do_not) {
+    struct chunk_header header;
+    struct bytes capture;
+    size_t offset;
+    start();
+    crc_init(&crc);
+    for (int i = 0; i < 100; i++)
+        PROF_MESSAGE(PROF_LOG_INFO, formatted("%2000s", ""));
+    capture = dump();
+    assert_int_equal(summarize(capture).kinds[PROF_EVENT_MESSAGE], 100);
+    offset = find_chunk(capture, CHUNK_EVENTS, 0, &header);
+    header.raw_size = header.stored_size * CHUNK_MOST_EXPANSION + 1;
+    chunk_header_put(capture.data + offset, &header, &crc);
+    assert_false(chunk_header_take(capture.data + offset, &header, &crc));
+}
+
+TEST(a_few_bytes_cannot_suspend_blocks_without_end) {
+    prof_fiber fiber = {0};
+    struct summary summary;
+    start();
+    prof_fiber_switch(NULL, &fiber);
+    for (int i = 0; i < 8000; i++)
+        PROF_BEGIN("deep");
+    for (int i = 0; i < 3000; i++) {
+        prof_fiber_switch(&fiber, NULL);
+        prof_fiber_switch(NULL, &fiber);
+    }
+    prof_fiber_switch(NULL, NULL);
+    summary = summarize(dump());
+    assert_in_range(summary.kinds[PROF_EVENT_SUSPEND], 1000000, 8000 * 3000 / 2);
+    assert_int_equal(summary.ends[PROF_CAUSE_LIMIT], 8000);
+}
+
 TEST(a_foreign_file_is_named_for_what_it_is) {
     assert_contains(error_from("", 0, PROF_ERR_NOT_A_CAPTURE), "empty");
     assert_contains(error_from("\x89PR", 3, PROF_ERR_NOT_A_CAPTURE), "ends within");
@@ -307,6 +340,8 @@ RUN_TESTS(CASE(a_capture_cut_at_any_byte_reads_up_to_the_cut),
           CASE(nonsense_behind_good_checksums_still_gives_paired_events),
           CASE(ops_of_the_wrong_kind_still_give_paired_events),
           CASE(what_is_required_and_unknown_is_refused),
+          CASE(no_chunk_may_expand_past_the_limit_and_the_recorders_do_not),
+          CASE(a_few_bytes_cannot_suspend_blocks_without_end),
           CASE(a_foreign_file_is_named_for_what_it_is),
           CASE(a_callback_may_give_short_reads_and_fail),
           CASE(the_index_leads_to_every_chunk_of_definitions))

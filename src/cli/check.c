@@ -1,5 +1,6 @@
 /* prof check: holds a capture to budgets. */
 #include "budget.h"
+#include "hitches/frames.h"
 #include "sheet.h"
 #include "tally.h"
 #include "text.h"
@@ -17,14 +18,9 @@ struct measure {
 struct checker {
     const struct arguments *arguments;
     struct tally tally;
+    struct frames list;
     struct block_tally frames;
 };
-
-static void add_frame(void *user, const prof_reader *reader, const prof_event *event) {
-    struct checker *checker = user;
-    if (is_chosen_frame(checker->arguments, reader, event) && event->cause == PROF_CAUSE_NONE)
-        durations_add(&checker->frames.whole, event->duration_ns);
-}
 
 /* The number of edits from one to the other, without regard to case. */
 static size_t distance(const char *a, const char *b) {
@@ -63,14 +59,15 @@ static struct measure not_found(const struct tally *tally, const struct budget *
 /* A block that has not ended counts for the maximum, as far as it has lasted. */
 static struct measure measure_block(struct block_tally *block, const struct budget *budget) {
     struct durations *whole = &block->whole;
+    const uint64_t longest_ns = max_u64(whole->max, block->longest_open_ns);
     const uint64_t figures[] = {
         [FIGURE_COUNT] = whole->count,
         [FIGURE_TOTAL] = whole->total,
         [FIGURE_SELF] = block->self_ns,
         [FIGURE_MEAN] = whole->total / max_u64(whole->count, 1),
-        [FIGURE_MAX] = max_u64(whole->max, block->longest_open_ns),
+        [FIGURE_MAX] = longest_ns,
         [FIGURE_PERCENTILE] =
-            budget->percent == 100 ? whole->max : durations_percentile(whole, budget->percent)};
+            budget->percent == 100 ? longest_ns : durations_percentile(whole, budget->percent)};
     if (budget->figure == FIGURE_MIN || budget->figure == FIGURE_LAST ||
         (budget->figure == FIGURE_SELF && budget->subject == SUBJECT_FRAME))
         return (struct measure){.failure = formatted_text("it has no such figure")};
@@ -141,28 +138,62 @@ static bool add_verdict(struct sheet *sheet, struct checker *checker, const stru
     return holds;
 }
 
-static bool add_wholeness(struct sheet *sheet, const prof_capture *capture, bool is_allowed) {
-    const char *state =
-        capture->state == PROF_CAPTURE_TRUNCATED ? "the file is truncated" : "the file is damaged";
-    char *why = capture->state != PROF_CAPTURE_COMPLETE ? formatted_text("%s", state)
-                : capture->lost
-                    ? formatted_text("%s events were lost; record with PROF_OVERFLOW=wait",
-                                     human_count(capture->lost).text)
-                    : NULL;
-    const bool holds = !why || is_allowed;
+/* Frees the reason, which may be NULL. Returns whether it is a failure. */
+static bool add_remark(struct sheet *sheet, const char *result, const char *subject, char *why) {
+    const bool fails = why && strcmp(result, "FAIL") == 0;
     if (why)
-        SHEET_ROW(sheet, TEXT_CELL("result", "Result", holds ? "allowed" : "FAIL"),
-                  TEXT_CELL("budget", "Budget", "(a whole capture)"),
+        SHEET_ROW(sheet, TEXT_CELL("result", "Result", result),
+                  TEXT_CELL("budget", "Budget", subject),
                   NUMBER_CELL("value", NULL, number_of(0), false), FIGURE_CELL("Measured", ""),
                   TEXT_CELL("why", "", why));
     free(why);
-    return holds;
+    return fails;
+}
+
+/* What the capture lacks. Returns how many of those are failures. */
+static size_t add_remarks(struct sheet *sheet, const struct checker *checker,
+                          const struct budget *budgets, size_t count) {
+    const prof_capture *capture = checker->tally.capture;
+    const char *const result = checker->arguments->allow_loss ? "allowed" : "FAIL";
+    const bool is_all = !has_window(checker->arguments);
+    bool has_sums = false;
+    bool has_frames = false;
+    size_t failed = add_remark(sheet, result, "(a whole capture)", capture_flaw(capture));
+    for (size_t i = 0; i < count; i++) {
+        has_sums |= budgets[i].figure <= FIGURE_SELF && !budgets[i].may_be_more;
+        has_frames |= budgets[i].subject == SUBJECT_FRAME;
+    }
+    if (capture->earlier_events && is_all)
+        failed += add_remark(
+            sheet, has_sums ? result : "note", "(the whole run)",
+            formatted_text("%s earlier events had left the history; record with PROF_OUTPUT",
+                           human_count(capture->earlier_events).text));
+    if (has_frames && checker->list.left_out)
+        add_remark(sheet, "note", "(every frame)",
+                   formatted_text("%s frames span a pause or a loss, and are left out",
+                                  human_count(checker->list.left_out).text));
+    if (has_frames && is_all)
+        add_remark(sheet, "note", "(the last frame)", frames_tail_note(&checker->list));
+    return failed;
+}
+
+static void add_up_frames(struct checker *checker, const struct input *input) {
+    frames_judge(&checker->list, checker->tally.capture, input_window(input).last);
+    for (size_t i = 0; i < checker->list.list.count; i++) {
+        const struct frame *frame = &checker->list.list.items[i];
+        if (frame->is_unfinished)
+            checker->frames = (struct block_tally){
+                .whole = checker->frames.whole, .open = 1, .longest_open_ns = frame->duration_ns};
+        else
+            durations_add(&checker->frames.whole, frame->duration_ns);
+    }
 }
 
 static enum exit_status check(const struct arguments *arguments, const struct budget *budgets,
                               size_t count) {
     struct checker checker = {.arguments = arguments,
-                              .tally = {.also = add_frame, .user = &checker}};
+                              .tally = {.also = frames_add, .user = &checker.list},
+                              .list.arguments = arguments};
     struct document document = {0};
     struct sheet sheet;
     struct input input;
@@ -173,10 +204,11 @@ static enum exit_status check(const struct arguments *arguments, const struct bu
     status = input_finish(&input);
     if (status == EXIT_DONE) {
         size_t failed = 0;
+        add_up_frames(&checker, &input);
         sheet_begin(&sheet, arguments->json ? &document : NULL, "checks", SIZE_MAX);
         for (size_t i = 0; i < count; i++)
             failed += !add_verdict(&sheet, &checker, &budgets[i]);
-        failed += !add_wholeness(&sheet, prof_reader_capture(input.reader), arguments->allow_loss);
+        failed += add_remarks(&sheet, &checker, budgets, count);
         if (!arguments->json)
             printf("%s: %zu of %zu failed\n", failed ? "FAILED" : "Passed", failed, sheet.rows);
         sheet_end(&sheet);
@@ -187,6 +219,7 @@ static enum exit_status check(const struct arguments *arguments, const struct bu
         status = failed ? EXIT_CHECK_FAILED : EXIT_DONE;
     }
     durations_free(&checker.frames.whole);
+    frames_free(&checker.list);
     tally_free(&checker.tally);
     input_close(&input);
     return status;

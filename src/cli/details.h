@@ -26,9 +26,11 @@ static inline bool ends_known_stretch(const prof_event *event) {
 }
 
 /* Up to when a thread's state is known, once the capture has been read. */
-static inline uint64_t end_of_switches(const prof_reader *reader, uint32_t thread) {
+static inline uint64_t end_of_switches(const prof_reader *reader, uint32_t thread,
+                                       uint64_t window_end_ns) {
     const uint64_t exit_ns = prof_reader_thread(reader, thread)->exit_ns;
-    return min_u64(exit_ns ? exit_ns : UINT64_MAX, prof_reader_capture(reader)->switches_until_ns);
+    return min_u64(min_u64(exit_ns ? exit_ns : UINT64_MAX, window_end_ns),
+                   prof_reader_capture(reader)->switches_until_ns);
 }
 
 #endif

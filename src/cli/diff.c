@@ -18,6 +18,7 @@ struct diff {
     const struct arguments *arguments;
     ARRAY(char *) runs;
     const char *folder; /* that is being listed */
+    size_t flawed;      /* runs that are cut, or have lost events or no blocks */
     struct paths names;
     struct comparison comparison; /* its rows are by name, from 0 */
 };
@@ -88,6 +89,7 @@ static void keep_run(struct diff *diff, size_t run, struct durations *times, siz
 static enum exit_status read_run(struct diff *diff, size_t run) {
     ARRAY(struct durations) times = {0}; /* by name */
     struct input input;
+    char *flaw;
     enum exit_status status = input_open(&input, diff->arguments, diff->runs.items[run], 0);
     if (status != EXIT_DONE)
         return status;
@@ -112,9 +114,14 @@ static enum exit_status read_run(struct diff *diff, size_t run) {
         }
     }
     status = input_finish(&input);
-    if (status == EXIT_DONE)
-        input_warn(&input);
+    flaw = capture_flaw(prof_reader_capture(input.reader));
+    if (status == EXIT_DONE &&
+        (flaw || (times.count == FRAME_NAME + 1 && !times.items[FRAME_NAME].count))) {
+        complain("%s: %s", input.name, flaw ? flaw : "it has no whole block or frame");
+        diff->flawed++;
+    }
     keep_run(diff, run, times.items, times.count);
+    free(flaw);
     free(times.items);
     input_close(&input);
     return status;
@@ -134,7 +141,7 @@ static void add_row(struct sheet *sheet, const struct compared *row, const char 
     static const char *const verdicts[] = {"slower",      "more_calls", "added", "removed",
                                            "fewer_calls", "faster",     "same",  "unknown"};
     static const char *const shown[] = {"SLOWER",      "MORE CALLS", "added", "removed",
-                                        "fewer calls", "faster",     "",      ""};
+                                        "fewer calls", "faster",     "",      "?"};
     const struct change *time = &row->changes[row->deciding];
     const struct change *calls = &row->changes[METRIC_CALLS];
     SHEET_ROW(sheet, TEXT_CELL("name", "Block", name),
@@ -196,8 +203,12 @@ static size_t print_diff(const struct diff *diff, size_t most) {
                                   (json_int_t)(comparison->run_count - comparison->before_count)));
         document_member(&document, "changed", json_of_count(changed));
         document_member(&document, "worse", json_of_count(worse));
+        document_member(&document, "flawed", json_of_count(diff->flawed));
     } else {
         print_diff_summary(comparison, changed, worse);
+        if (diff->flawed)
+            printf("%zu of the runs are cut or empty, or have lost events, so this may be wrong.\n",
+                   diff->flawed);
     }
     sheet_begin(&sheet, diff->arguments->json ? &document : NULL, "blocks",
                 (size_t)max_u64(most, diff->arguments->limit ? 0 : changed));
@@ -206,7 +217,7 @@ static size_t print_diff(const struct diff *diff, size_t most) {
         putchar('\n');
     for (size_t i = 0; i < rows.count; i++)
         add_row(&sheet, &comparison->rows.items[rows.items[i].index],
-                diff->names.names.items[rows.items[i].index]);
+                rows.items[i].index ? diff->names.names.items[rows.items[i].index] : "(frame)");
     if (sheet.as_markdown)
         putchar('\n');
     sheet_end(&sheet);
@@ -242,12 +253,15 @@ static enum exit_status run_diff(const struct arguments *arguments) {
     struct diff diff = {.arguments = arguments};
     size_t rows = USUAL_DIFF_ROWS;
     enum exit_status status = take_diff_options(&diff, &rows);
-    paths_name(&diff.names, "(frame)");
+    paths_name(&diff.names, "\1"); /* the frames' place, apart from any block's */
     for (size_t run = 0; run < diff.runs.count && status == EXIT_DONE; run++)
         status = read_run(&diff, run);
     if (status == EXIT_DONE) {
         comparison_judge(&diff.comparison);
-        status = print_diff(&diff, rows) && arguments->fail ? EXIT_CHECK_FAILED : EXIT_DONE;
+        status =
+            (print_diff(&diff, rows) || (diff.flawed && !arguments->allow_loss)) && arguments->fail
+                ? EXIT_CHECK_FAILED
+                : EXIT_DONE;
     }
     for (size_t i = 0; i < diff.runs.count; i++)
         free(diff.runs.items[i]);
@@ -271,12 +285,15 @@ const struct command diff_command = {
     "Options:\n"
     "  --vs           divides the two sides\n"
     "  --threshold P  a smaller change does not count; 5% by default\n"
-    "  --fail         exit with 1 if a block is slower or has more calls\n"
+    "  --fail         exit with 1 if a block is slower or has more calls, or if a run\n"
+    "                 is cut or empty, or has lost events\n"
+    "  --allow-loss   such a run does not fail\n"
     "  --limit N      rows, or all; by default those that changed, and at least 20\n"
     "  --markdown     a table for a pull request\n"
     "  --json         JSON with all rows, and times in nanoseconds\n\n"
     "Examples:\n"
     "  prof diff before/ after/\n"
     "  prof diff old-*.prof --vs new-*.prof --fail --markdown\n",
-    OPTION_JSON | OPTION_DIFF | OPTION_LIMIT | OPTION_OPERANDS | OPTIONS_OF_READING,
+    OPTION_JSON | OPTION_DIFF | OPTION_ALLOW_LOSS | OPTION_LIMIT | OPTION_OPERANDS |
+        OPTIONS_OF_READING,
     run_diff};

@@ -93,8 +93,7 @@ bool filter_create(struct filter **filter, const struct arguments *arguments, bo
         return false;
     want_names(&made.threads, &arguments->threads, "");
     want_names(&made.categories, &arguments->categories, ",");
-    if (arguments->time || arguments->frames || arguments->after || arguments->before ||
-        made.threads.count || made.categories.count)
+    if (has_window(arguments) || arguments->series || made.threads.count || made.categories.count)
         *filter = memcpy(needed(malloc(sizeof made)), &made, sizeof made);
     return true;
 }
@@ -289,7 +288,8 @@ static void close_window(struct filter *filter, uint64_t ns) {
 /* Returns whether the event is the window's last. */
 static bool move_window(struct filter *filter, const prof_event *event) {
     const struct arguments *arguments = filter->arguments;
-    const bool is_frame = arguments->frames && is_chosen_frame(arguments, filter->reader, event);
+    const bool is_frame = (arguments->frames || arguments->series) &&
+                          is_chosen_frame(arguments, filter->reader, event);
     const bool was_after = filter->has_passed_after || !arguments->after;
     const bool was_waiting = !was_after || (arguments->frames && !filter->has_reached_frames);
     const bool is_before = was_after && is_mark(filter, event, arguments->before);
@@ -381,7 +381,7 @@ bool filter_has_matched(const struct filter *filter, const prof_reader *reader, 
     else if (arguments->before && !filter->has_passed_before)
         complain("%s: it has no mark \"%s\"%s", file, arguments->before,
                  arguments->after ? " after the other" : "");
-    else if (arguments->frames && !filter->has_frames)
+    else if ((arguments->frames || arguments->series) && !filter->has_frames)
         complain("%s: it has no frames%s", file,
                  arguments->series ? " of that series" : "; --series names those of PROF_FRAME_OF");
     else if (arguments->frames && !filter->has_reached_frames)

@@ -12,6 +12,10 @@ struct span {
 
 struct filter;
 
+static inline bool has_window(const struct arguments *arguments) {
+    return arguments->time || arguments->frames || arguments->after || arguments->before;
+}
+
 /* Each is all that there is if its option is not given. False, having said why, if one is wrong. */
 bool filter_take_spans(const struct arguments *arguments, struct span *time, struct span *frames);
 /* Gives NULL if the arguments have no filter. False, having said why, if one is wrong. */

@@ -207,12 +207,12 @@ static int compare_groups(const void *left, const void *right) {
     return compare_names(a, b);
 }
 
-void groups_finish(struct groups *groups, const prof_reader *reader) {
+void groups_finish(struct groups *groups, const prof_reader *reader, uint64_t end_ns) {
     for (size_t i = 0; i < groups->list.count; i++) {
         struct group *group = &groups->list.items[i];
         if (group->last_switch.ns)
             group->state_ns[group->last_switch.state] += minus_u64(
-                end_of_switches(reader, group->last_switch.thread), group->last_switch.ns);
+                end_of_switches(reader, group->last_switch.thread, end_ns), group->last_switch.ns);
     }
     if (groups->list.count)
         qsort(groups->list.items, groups->list.count, sizeof *groups->list.items, compare_groups);

@@ -52,7 +52,7 @@ struct groups {
 /* Takes any event, and ignores those that are in no group. */
 void groups_add(struct groups *groups, const prof_reader *reader, const prof_event *event);
 /* After the last event. Sorts by kind, and then with the most time first. */
-void groups_finish(struct groups *groups, const prof_reader *reader);
+void groups_finish(struct groups *groups, const prof_reader *reader, uint64_t end_ns);
 void groups_free(struct groups *groups);
 
 #endif

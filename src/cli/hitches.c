@@ -5,6 +5,7 @@
 #include "text.h"
 
 #define USUAL_GROUPS 10
+#define FEW_FRAMES 8
 #define OTHER_FRAMES_SHOWN 6
 
 /* Hitches of one cause. */
@@ -100,13 +101,30 @@ static enum exit_status find_frames(struct frames *frames, struct input *input) 
         if (event->kind != PROF_EVENT_END)
             frames_add(frames, input->reader, event);
     status = input_finish(input);
-    frames_judge(frames, prof_reader_capture(input->reader));
+    frames_judge(frames, prof_reader_capture(input->reader), input_window(input).last);
     if (status != EXIT_DONE || frames->list.count)
         return status;
+    input_warn(input);
     complain("%s: it has no whole frame%s", input->name,
-             frames->arguments->series ? " of that series"
-                                       : ": call PROF_FRAME(), or name a series with --series");
+             input->filter ? " within the filters"
+                           : ": call PROF_FRAME(), or name a series with --series");
     return EXIT_UNUSABLE;
+}
+
+static void warn_of_blind_spots(const struct frames *frames, const struct input *input) {
+    const struct arguments *arguments = frames->arguments;
+    char *tail = frames_tail_note(frames);
+    input_warn(input);
+    if (tail && !has_window(arguments))
+        complain("%s", tail);
+    if (frames->left_out)
+        complain("%s frames span a pause or a loss, and are not judged",
+                 human_count(frames->left_out).text);
+    if (frames->list.count < FEW_FRAMES && has_window(arguments))
+        complain("the window has too few frames to tell what is typical; take in some dozens");
+    if (arguments->threads.count || arguments->categories.count)
+        complain("what the filters leave out shows as time outside any block");
+    free(tail);
 }
 
 static enum exit_status run_hitches(const struct arguments *arguments) {
@@ -126,6 +144,7 @@ static enum exit_status run_hitches(const struct arguments *arguments) {
     if (status == EXIT_DONE && frames.hitches.count) {
         for (const prof_event *event; (event = input_next(&input));)
             inquiry_add(&inquiry, event);
+        inquiry_finish(&inquiry);
         status = input_finish(&input);
     }
     if (status == EXIT_DONE && arguments->json)
@@ -133,7 +152,7 @@ static enum exit_status run_hitches(const struct arguments *arguments) {
     else if (status == EXIT_DONE)
         print_groups_of_hitches(&inquiry, most);
     if (status == EXIT_DONE)
-        input_warn(&input);
+        warn_of_blind_spots(&frames, &input);
     inquiry_free(&inquiry);
     frames_free(&frames);
     input_close(&input);

@@ -27,7 +27,8 @@ static enum exit_status summarize(struct report *report) {
     enum exit_status status;
     tally_read(&tally, &report->input, true);
     status = input_finish(&report->input);
-    frames_judge(&report->frames, prof_reader_capture(report->input.reader));
+    frames_judge(&report->frames, prof_reader_capture(report->input.reader),
+                 input_window(&report->input).last);
     flame_add_blocks(&blocks, &tally);
     summarize_capture(&report->page, &report->input, &tally);
     summarize_frames(&report->page, &report->frames);
@@ -88,6 +89,7 @@ static enum exit_status look_closer(struct report *report) {
         if (event->kind != PROF_EVENT_BEGIN)
             timelines_add(&timelines, event);
     }
+    inquiry_finish(&inquiry);
     status = input_finish(input);
     add_hitches(&report->page, &inquiry);
     timelines_write(&timelines, &report->page);

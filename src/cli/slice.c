@@ -213,8 +213,7 @@ static enum exit_status run_slice(const struct arguments *arguments) {
     struct slicer slicer = {0};
     struct sink *sink;
     enum exit_status status;
-    if (!arguments->output ||
-        !(arguments->time || arguments->frames || arguments->after || arguments->before))
+    if (!arguments->output || !has_window(arguments))
         return misuse(arguments->command,
                       "slice needs a window and a file to write: --time 60s..62s -o part.prof");
     if (strcmp(arguments->file, "-") == 0 || os_is_special_file(arguments->file))

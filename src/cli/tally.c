@@ -171,7 +171,7 @@ void tally_read(struct tally *tally, struct input *input, bool with_paths) {
     for (const prof_event *event; (event = input_next(input));)
         add_event(tally, reader, event, with_paths);
     tally->has_switches = tally->capture->switches == PROF_OK;
-    groups_finish(&tally->groups, reader);
+    groups_finish(&tally->groups, reader, input_window(input).last);
 }
 
 void tally_free(struct tally *tally) {

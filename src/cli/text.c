@@ -214,3 +214,13 @@ const char *wait_reason_word(uint32_t reason) {
         "WrRundown"};
     return reason < COUNT_OF(words) ? words[reason] : NULL;
 }
+
+char *capture_flaw(const prof_capture *capture) {
+    if (capture->state != PROF_CAPTURE_COMPLETE)
+        return formatted_text("the file is %s",
+                              capture->state == PROF_CAPTURE_TRUNCATED ? "truncated" : "damaged");
+    if (capture->lost)
+        return formatted_text("%s events were lost; record with PROF_OVERFLOW=wait",
+                              human_count(capture->lost).text);
+    return capture->events ? NULL : formatted_text("it has no events");
+}

@@ -29,6 +29,9 @@ struct brief number_text(prof_number number);
 /* For a table; --json has every digit. */
 struct brief short_number(prof_number number);
 
+/* A new string on why a capture is no ground for a verdict, or NULL. */
+char *capture_flaw(const prof_capture *capture);
+
 /* A word for JSON, and a phrase for people. */
 const char *cause_word(prof_cause cause);
 const char *cause_phrase(prof_cause cause);

@@ -18,6 +18,8 @@
 #define CHUNK_SYNC_WORD_SIZE 4
 #define CHUNK_HEADER_SIZE 24
 #define CHUNK_MAX_SIZE (4 * MIB) /* of a body, stored or raw */
+/* Raw bytes for each stored one, so that a small file cannot claim much time or memory. */
+#define CHUNK_MOST_EXPANSION 64
 
 #define FORMAT_MAX_DEPTH 16384
 #define FORMAT_MAX_TABLE 4096

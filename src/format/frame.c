@@ -44,5 +44,6 @@ INTERNAL bool chunk_header_take(const uint8_t bytes[CHUNK_HEADER_SIZE], struct c
     header->raw_size = (uint32_t)take_fixed(&in, 4);
     header->body_crc = (uint32_t)take_fixed(&in, 4);
     return take_fixed(&in, 4) == crc_of(crc, bytes, CHUNK_HEADER_SIZE - 4) &&
-           header->stored_size <= CHUNK_MAX_SIZE && header->raw_size <= CHUNK_MAX_SIZE;
+           header->stored_size <= CHUNK_MAX_SIZE && header->raw_size <= CHUNK_MAX_SIZE &&
+           header->raw_size <= header->stored_size * CHUNK_MOST_EXPANSION;
 }

@@ -30,6 +30,16 @@ static void *compressor_create(void *workspace, size_t size) {
     return ZSTD_initStaticCCtx(workspace, size);
 }
 
+/* Adds a skippable frame of zeros if the body has shrunk by more than the format allows. */
+static size_t pad_body(uint8_t *out, size_t stored, size_t raw_size) {
+    const size_t least = (raw_size + CHUNK_MOST_EXPANSION - 1) / CHUNK_MOST_EXPANSION;
+    if (stored >= least)
+        return stored;
+    memset(put_fixed(put_fixed(out + stored, ZSTD_MAGIC_SKIPPABLE_START, 4), least - stored, 4), 0,
+           least - stored);
+    return least + 8;
+}
+
 /* One zstd frame a part. Returns 0 unless the result is smaller than the body. */
 static size_t compress_body(void *compressor, uint8_t *out, const struct body *body) {
     size_t stored = 0;
@@ -49,7 +59,7 @@ static size_t compress_body(void *compressor, uint8_t *out, const struct body *b
         stored += size;
         start = end;
     }
-    return stored;
+    return pad_body(out, stored, body->size);
 }
 
 #else

@@ -4,6 +4,9 @@
 #include "blocks.h"
 #include "waits.h"
 
+#define FREE_SUSPENSIONS (1 << 20)
+#define SUSPENSIONS_A_BYTE 128
+
 static void leave_fiber(struct lane *lane) {
     lane->waits = lane->thread_waits;
     lane->fiber = lane->turn = lane->base = lane->own = lane->veils = 0;
@@ -87,9 +90,19 @@ static bool apply_shape(struct timeline *timeline, struct lane *lane, struct tex
     return at == lane->stack.count;
 }
 
+/* A few bytes can suspend thousands of blocks, again and again. */
+static bool may_suspend(struct timeline *timeline, size_t count) {
+    const bool may =
+        count <= FORMAT_MAX_DEPTH &&
+        timeline->suspensions + count <=
+            FREE_SUSPENSIONS + SUSPENSIONS_A_BYTE * timeline->outcome.capture.bytes_read;
+    timeline->suspensions += may ? count : 0;
+    return may;
+}
+
 static void suspend(struct timeline *timeline, struct lane *lane) {
     const size_t count = lane->stack.count - lane->base;
-    struct fiber *fiber = count <= FORMAT_MAX_DEPTH
+    struct fiber *fiber = may_suspend(timeline, count)
                               ? registry_get(&timeline->fibers, lane->fiber, &timeline->outcome)
                               : NULL;
     /* One that is live has run elsewhere meanwhile: a turn is missing. */

@@ -7,14 +7,17 @@
 #define MOST_STRINGS (1 << 21)
 #define MOST_SITES (1 << 20)
 #define MOST_TEXT_BYTES (128 * MIB)
+/* No recorder writes a longer one, and a command may print one for every event. */
+#define LONGEST_TEXT (8 * KIB)
 
 #define MOST_NAMED 65536
 #define MOST_NAMED_BYTES (8 * MIB)
 
 INTERNAL char *text_copy(struct text text) {
-    char *copy = malloc(text.size + 1);
+    const size_t size = (size_t)min_u64(text.size, LONGEST_TEXT);
+    char *copy = malloc(size + 1);
     if (copy)
-        *put_bytes((uint8_t *)copy, text.bytes, text.size) = '\0';
+        *put_bytes((uint8_t *)copy, text.bytes, size) = '\0';
     return copy;
 }
 

@@ -124,6 +124,7 @@ struct timeline {
     bool has_lost;    /* by what has been taken in, which is ahead of the lanes */
     uint64_t settled; /* as in the latest sync record */
     uint64_t switch_gaps, switch_gap_ns; /* how many, and the end of the latest */
+    uint64_t suspensions;                /* of blocks */
     uint64_t pauses;
     uint64_t pause_ns, earlier_pause_ns; /* of the latest two */
 

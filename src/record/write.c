@@ -24,6 +24,7 @@ static bool make_room(struct thread *self, uint32_t needed) {
             return false;
         STORE_ORDERED(&self->ring->awaited, 1);
         os_wait(&self->ring->tail, tail, WAIT_SLICE);
+        STORE_RELAXED(&self->ring->awaited, 0);
     }
     return true;
 }

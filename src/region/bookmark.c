@@ -4,8 +4,6 @@
 
 #include "definitions.h"
 
-#define SEAL_SEED UINT64_C(0x6c696270726f66) /* so that zeros are not sound */
-
 struct seal {
     uint64_t *to;
     const uint64_t *from;

@@ -12,6 +12,7 @@
 #include "stream.h"
 
 #define RECENT_CHECKPOINTS 4
+#define SEAL_SEED UINT64_C(0x6c696270726f66) /* so that zeros are not sound */
 
 /* Both structs are copied as 64-bit words. */
 struct commit {

@@ -130,7 +130,8 @@ struct ring {
 
     /* Written by the collector. */
     _Alignas(CACHE_LINE) uint32_t tail;
-    uint32_t awaited; /* the thread sleeps on `tail` */
+    uint32_t
+        awaited; /* the thread sleeps on `tail`. Only that clears it, or a wake-up could be lost. */
 
     /* Written by the thread, rarely. */
     _Alignas(CACHE_LINE) uint32_t state;
@@ -168,10 +169,8 @@ static inline struct ring_view ring_look(const struct ring *ring, const prof_imp
 /* Hands the records before `tail` back to the thread. */
 static inline void ring_consume(struct ring *ring, uint32_t tail) {
     STORE_ORDERED(&ring->tail, tail); /* Pairs with the load in room_left. */
-    if (LOAD_ORDERED(&ring->awaited)) {
-        STORE_RELAXED(&ring->awaited, 0);
+    if (LOAD_ORDERED(&ring->awaited))
         os_wake(&ring->tail);
-    }
 }
 
 /* Returns its version, which is 0 only while there is none. */

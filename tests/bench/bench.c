@@ -16,6 +16,12 @@ uint64_t now_ns(void) {
     return (uint64_t)now.tv_sec * 1000 * MILLION + (uint64_t)now.tv_nsec;
 }
 
+double cpu_ns(clockid_t clock) {
+    struct timespec used;
+    clock_gettime(clock, &used);
+    return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
+}
+
 static int compare(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
@@ -83,14 +89,18 @@ static const struct {
                     {"dump", measure_slow_dump},
                     {"kills", measure_kills},
                     {"long", measure_long_run},
-                    {"diff", measure_diff}};
+                    {"diff", measure_diff},
+                    {"idle", measure_idle},
+                    {"threads", measure_threads},
+                    {"frames", measure_frames},
+                    {"soak", measure_soak}};
 #define MEASUREMENTS (sizeof measurements / sizeof *measurements)
 
-uint64_t long_run_blocks = 50 * MILLION;
+uint64_t amount;
 
 int main(int argc, char **argv) {
     uint32_t chosen = 0;
-    require(argc >= 2, "usage: bench SCRATCH_FILE [MILLIONS_OF_BLOCKS] [MEASUREMENT...]");
+    require(argc >= 2, "usage: bench SCRATCH_FILE [AMOUNT] [MEASUREMENT...]");
     for (int word = 2; word < argc; word++) {
         size_t i = 0;
         while (i < MEASUREMENTS && strcmp(argv[word], measurements[i].name) != 0)
@@ -98,11 +108,12 @@ int main(int argc, char **argv) {
         if (i < MEASUREMENTS)
             chosen |= UINT32_C(1) << i;
         else
-            long_run_blocks = strtoull(argv[word], NULL, 10) * MILLION;
-        require(long_run_blocks, "the measurements' names are in tests/bench/bench.c");
+            require((amount = strtoull(argv[word], NULL, 10)) != 0,
+                    "the measurements' names are in tests/bench/bench.c");
     }
     for (size_t i = 0; i < MEASUREMENTS; i++) {
-        if ((!chosen || chosen >> i & 1) && in_new_process()) {
+        if ((chosen ? chosen >> i & 1 : measurements[i].measure != measure_soak) &&
+            in_new_process()) {
             measurements[i].measure(argv[1]);
             return 0;
         }

@@ -3,10 +3,12 @@
 #define BENCH_H
 
 #include <prof/prof.h>
+#include <time.h>
 
 #define MILLION UINT64_C(1000000)
 
 uint64_t now_ns(void);
+double cpu_ns(clockid_t clock);
 double median(double *values, size_t count);
 /* Ends the program with the message unless `ok`. */
 void require(bool ok, const char *message);
@@ -44,8 +46,13 @@ void measure_start(const char *path);
 void measure_size(const char *path);
 void measure_long_run(const char *path);
 void measure_diff(const char *path);
+void measure_idle(const char *path);
+void measure_threads(const char *path);
+void measure_frames(const char *path);
+void measure_soak(const char *path);
 
-extern uint64_t long_run_blocks;
+/* The long run's millions of blocks, or the soak's minutes; 0 for the usual. */
+extern uint64_t amount;
 
 void instrumented_function(void);
 

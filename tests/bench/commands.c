@@ -10,6 +10,8 @@
 
 #define HISTORY_MIB 64
 
+static uint64_t long_run_blocks;
+
 double file_size(const char *path) {
     struct stat file;
     require(stat(path, &file) == 0, "a file is missing");
@@ -61,6 +63,7 @@ static void report_command(const char *what, const char *const *words) {
 void measure_long_run(const char *path) {
     char out[4096];
     struct cost slice;
+    long_run_blocks = (amount ? amount : 50) * MILLION;
     if (in_new_process()) {
         record_long_run(path);
         _exit(fflush(stdout));

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static double cpu_ns(void) {
+static double usage_ns(void) {
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
     return 1e9 * (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
@@ -46,7 +46,7 @@ void measure_switches(const char *path) {
     if (rival == 0)
         for (alarm(10);;) {
         }
-    used_ns = -cpu_ns();
+    used_ns = -usage_ns();
     PROF_BEGIN("mixed");
     for (int turn = 0; turn < 300; turn++) {
         for (const uint64_t until = now_ns() + 5 * MILLION; now_ns() < until;) {
@@ -54,7 +54,7 @@ void measure_switches(const char *path) {
         usleep(1000);
     }
     PROF_END();
-    used_ns += cpu_ns();
+    used_ns += usage_ns();
     require(kill(rival, SIGKILL) == 0 && waitpid(rival, NULL, 0) == rival && prof_stop() == PROF_OK,
             "cannot stop");
     report("Running time against getrusage", 100 * (running_ns(path) / used_ns - 1), "%",

@@ -39,12 +39,6 @@ void measure_start(const char *path) {
     report_start("The same, with a black box", (prof_config){.blackbox = true});
 }
 
-static double cpu_ns(clockid_t clock) {
-    struct timespec used;
-    clock_gettime(clock, &used);
-    return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
-}
-
 /* How far the clock moves at a time: the smallest step between the spans that it often reports. */
 static unsigned clock_step(void) {
     uint64_t step = UINT32_MAX;
@@ -80,4 +74,16 @@ void measure_size(const char *path) {
            "the clock steps by %u ticks", clock_step());
     report("Collector and writer CPU", library_ns / floor, "x floor", "%.2f ns a block",
            library_ns);
+}
+
+void measure_idle(const char *path) {
+    double ns;
+    start_saving_all(path);
+    PROF_MARK("once");
+    usleep(500000);
+    ns = -cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+    sleep(5);
+    report("An idle recording", (ns + cpu_ns(CLOCK_PROCESS_CPUTIME_ID)) / 5e7, "% of a core",
+           "over 5 s");
+    prof_stop();
 }

@@ -28,6 +28,8 @@ foreach(name left right)
   target_compile_definitions(automatic_${name} PRIVATE SPINNER=spin_${name})
   target_link_libraries(automatic_${name} PRIVATE prof::functions)
 endforeach()
+add_executable(rare rare.c)
+target_link_libraries(rare PRIVATE prof::prof)
 add_executable(allocating allocating.c)
 target_link_libraries(allocating PRIVATE prof::malloc pthread)
 

@@ -234,11 +234,11 @@ static void write_switch(struct chrome *chrome, const prof_event *event) {
     json_object_del(last->args, "state");
 }
 
-static void finish_states(struct chrome *chrome) {
+static void finish_states(struct chrome *chrome, uint64_t end_ns) {
     for (uint32_t thread = 0; thread < chrome->switches.count; thread++) {
         if (chrome->switches.items[thread].args &&
-            chrome->switches.items[thread].ns < end_of_switches(chrome->reader, thread))
-            write_state(chrome, thread, end_of_switches(chrome->reader, thread));
+            chrome->switches.items[thread].ns < end_of_switches(chrome->reader, thread, end_ns))
+            write_state(chrome, thread, end_of_switches(chrome->reader, thread, end_ns));
         json_decref(chrome->switches.items[thread].args);
     }
     free(chrome->switches.items);
@@ -381,7 +381,7 @@ void export_chrome(struct input *input, struct sink *sink, const struct argument
         if (is_exported(arguments, reader, event))
             write_event(&chrome, event);
     write_rows(&chrome);
-    finish_states(&chrome);
+    finish_states(&chrome, input_window(input).last);
     sink_write(sink, "\n]");
     capture = prof_reader_capture(reader);
     if (capture->metadata_count)

@@ -317,14 +317,15 @@ static void write_event(struct perfetto *perfetto, const prof_event *event) {
 }
 
 /* A thread's last name is known only now. */
-static void finish_threads(struct perfetto *perfetto) {
+static void finish_threads(struct perfetto *perfetto, uint64_t end_ns) {
     for (uint32_t i = 0; i < perfetto->threads.count; i++) {
         const struct thread_tracks *thread = &perfetto->threads.items[i];
         if (thread->blocks)
             describe_thread(perfetto, i);
         if (thread->states)
             write_end(perfetto, thread->states,
-                      max_u64(thread->switch_ns, end_of_switches(perfetto->reader, i)), NULL);
+                      max_u64(thread->switch_ns, end_of_switches(perfetto->reader, i, end_ns)),
+                      NULL);
     }
 }
 
@@ -335,7 +336,7 @@ void export_perfetto(struct input *input, struct sink *sink, const struct argume
         if (is_exported(arguments, input->reader, event))
             write_event(&perfetto, event);
     process_track(&perfetto, PROF_NONE);
-    finish_threads(&perfetto);
+    finish_threads(&perfetto, input_window(input).last);
     for (size_t i = 0; i < perfetto.rows.count; i++)
         free(perfetto.rows.items[i].list.items);
     packets_free(&perfetto.packets);

@@ -14,7 +14,8 @@ struct spent {
     uint32_t actor, path;
     uint32_t thread; /* on which it last was */
     uint64_t self_ns, preempted_ns, blocked_ns, waited_ns, calls;
-    uint32_t rival; /* the name of the process that last preempted it, or 0 */
+    uint64_t awaited_ns; /* the part in which the driver was waiting */
+    uint32_t rival;      /* the name of the process that last preempted it, or 0 */
     struct longest_wait {
         uint64_t ns;
         uint32_t name, other_thread, other_block; /* the first and the last are names, or 0 */
@@ -50,6 +51,7 @@ struct sign {
 /* All zero is empty. */
 struct account {
     uint64_t frames, duration_ns;
+    bool has_fibers;
     ARRAY(struct spent) spent;
     ARRAY(struct sign) signs;
     struct map spent_by_key, sign_by_key; /* to the index + 1 */

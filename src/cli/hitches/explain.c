@@ -58,24 +58,29 @@ static bool path_is_within(const struct paths *paths, uint32_t path, uint32_t ou
     return path == outer;
 }
 
-/* What gained the most inside the block that ended the wait; NULL if that is not known. A job may
- * have run on several threads. */
+/* On a fiber, a job may have run on other threads before the one where it ended. */
+static bool may_be_responsible(const struct evidence *evidence, const struct spent *spent,
+                               const struct longest_wait *wait) {
+    return spent->actor == wait->other_thread ||
+           (evidence->hitch->has_fibers && spent->actor < ACTOR_OTHERS && wait->other_block &&
+            path_has_name(evidence->paths, spent->path, wait->other_block));
+}
+
+/* What gained the most, while the driver waited, on the thread that ended this wait. NULL if that
+ * is not known. */
 static const struct spent *responsible_for(const struct evidence *evidence,
-                                           const struct spent *waiter) {
+                                           const struct spent *waiter, bool driver_waits) {
     const struct account *hitch = evidence->hitch;
     const struct spent *best = NULL;
+    uint64_t best_score = 0;
     for (const struct spent *spent = hitch->spent.items;
          spent != hitch->spent.items + hitch->spent.count; spent++) {
-        const bool is_candidate =
-            waiter->wait.other_block
-                ? spent->actor < ACTOR_OTHERS &&
-                      (!waiter->wait.is_lock || spent->actor == waiter->wait.other_thread) &&
-                      path_has_name(evidence->paths, spent->path, waiter->wait.other_block)
-                : spent->actor == waiter->wait.other_thread;
-        if (is_candidate && spent != waiter &&
-            (!best || gain_of(evidence, spent) + spent->self_ns / 16 >
-                          gain_of(evidence, best) + best->self_ns / 16))
-            best = spent;
+        const uint64_t ns = driver_waits ? spent->awaited_ns : spent->self_ns;
+        const uint64_t score = spent != waiter && may_be_responsible(evidence, spent, &waiter->wait)
+                                   ? min_u64(gain_of(evidence, spent), ns) + ns / 16
+                                   : 0;
+        best = score > best_score ? spent : best;
+        best_score = max_u64(score, best_score);
     }
     return best;
 }
@@ -109,7 +114,7 @@ static const char *change_of(const struct spent *whole, const struct spent *typi
         return "outside";
     if (!typical->self_ns || (typical->calls && typical_calls < 0.25))
         return "new";
-    return typical->calls &&
+    return typical->calls && (double)whole->calls > 1.1 * typical_calls + 0.5 &&
                    2 * ((double)whole->calls / typical_calls - 1) * (double)typical->self_ns >=
                        (double)gain
                ? "more_calls"
@@ -148,10 +153,11 @@ static json_t *cause_json(const struct evidence *evidence, const struct spent **
     struct spent typical;
     double typical_calls;
     while (json_array_size(waits) < LONGEST_CHAIN && was_waiting(evidence, spent)) {
+        const struct spent *next = responsible_for(evidence, spent, !is_concurrent);
         need(!json_array_append_new(waits, wait_json(evidence, spent)));
-        if (!responsible_for(evidence, spent))
+        if (!next)
             break;
-        spent = responsible_for(evidence, spent);
+        spent = next;
     }
     *last = spent;
     typical = typical_of(evidence, spent);

@@ -4,8 +4,10 @@
 #include "../../base/parse.h"
 #include "../filter.h"
 #include "../order.h"
+#include "../text.h"
 
 #define LEAST_EXCESS MILLISECOND
+#define NEAR_SEGMENTS 2
 #define SPREADS_TO_OUTLIER 4
 
 bool frames_open(struct frames *frames, const struct arguments *arguments) {
@@ -21,6 +23,7 @@ bool frames_open(struct frames *frames, const struct arguments *arguments) {
 void frames_add(void *user, const prof_reader *reader, const prof_event *event) {
     struct frames *frames = user;
     uint64_t fiber;
+    frames->last.is_unfinished &= event->kind != PROF_EVENT_PAUSE;
     if (event->kind != PROF_EVENT_FIBER_SWITCH &&
         !is_chosen_frame(frames->arguments, reader, event))
         return;
@@ -37,6 +40,12 @@ void frames_add(void *user, const prof_reader *reader, const prof_event *event) 
                                         .duration_ns = event->duration_ns,
                                         .fiber = fiber == frames->last_fiber ? fiber : 0,
                                         .thread = event->thread})));
+    frames->left_out += event->cause != PROF_CAUSE_NONE && event->cause != PROF_CAUSE_OPEN;
+    frames->last = (struct frame){.number = event->value.as.u,
+                                  .begin_ns = event->time_ns,
+                                  .fiber = fiber,
+                                  .thread = event->thread,
+                                  .is_unfinished = true};
     frames->last_fiber = fiber;
 }
 
@@ -49,15 +58,37 @@ static order by_duration(const struct frames *frames, size_t first, size_t end) 
     return sorted;
 }
 
-/* The typical frames are the middle half of those that are no hitches; or of all, if all are. */
-static void judge_segment(struct frames *frames, size_t first, size_t end,
-                          const prof_capture *capture) {
-    const order sorted = by_duration(frames, first, end);
+static size_t end_of_segment(const struct frames *frames, size_t first) {
+    return frames->list.count - first < 2 * SEGMENT_FRAMES ? frames->list.count
+                                                           : first + SEGMENT_FRAMES;
+}
+
+static uint64_t outlier_limit(const struct frames *frames, size_t first) {
+    const order sorted = by_duration(frames, first, end_of_segment(frames, first));
     const uint64_t median = sorted.items[sorted.count / 2].score;
     const uint64_t spread = median - sorted.items[sorted.count * 3 / 4].score;
-    const uint64_t limit = frames->budget_ns ? frames->budget_ns
-                                             : median + max_u64(max_u64(median / 2, LEAST_EXCESS),
-                                                                2 * spread * SPREADS_TO_OUTLIER);
+    free(sorted.items);
+    return median + max_u64(max_u64(median / 2, LEAST_EXCESS), 2 * spread * SPREADS_TO_OUTLIER);
+}
+
+/* A stutter may fill a segment or two. So the limit is no higher than the lowest nearby on both
+ * sides, which a lasting change does raise. */
+static uint64_t limit_of_segment(const struct frames *frames, size_t segment) {
+    const size_t last = segment_of(frames, frames->list.count - 1);
+    uint64_t lowest[2];
+    lowest[0] = lowest[1] = outlier_limit(frames, segment * SEGMENT_FRAMES);
+    for (size_t near = (size_t)minus_u64(segment, NEAR_SEGMENTS);
+         near <= segment + NEAR_SEGMENTS && near <= last; near++)
+        lowest[near > segment] =
+            min_u64(lowest[near > segment], outlier_limit(frames, near * SEGMENT_FRAMES));
+    return max_u64(lowest[0], lowest[1]);
+}
+
+/* The typical frames are the middle half of those that are no hitches; or of all, if all are. */
+static void judge_segment(struct frames *frames, size_t first, const prof_capture *capture) {
+    const order sorted = by_duration(frames, first, end_of_segment(frames, first));
+    const uint64_t limit =
+        frames->budget_ns ? frames->budget_ns : limit_of_segment(frames, first / SEGMENT_FRAMES);
     size_t slow = 0;
     for (size_t i = 0; i < sorted.count; i++) {
         struct frame *frame = &frames->list.items[sorted.items[i].index];
@@ -74,13 +105,35 @@ static void judge_segment(struct frames *frames, size_t first, size_t end,
     free(sorted.items);
 }
 
-void frames_judge(struct frames *frames, const prof_capture *capture) {
-    const size_t count = frames->list.count;
-    const order sorted = by_duration(frames, 0, count);
-    for (size_t first = 0, end; first < count; first = end) {
-        end = count - first < 2 * SEGMENT_FRAMES ? count : first + SEGMENT_FRAMES;
-        judge_segment(frames, first, end, capture);
+/* Any other capture may end in the program's shutdown. */
+static bool shows_a_stall(const prof_capture *capture) {
+    return parse_is_one_of(text_of(capture->trigger), "watchdog snapshot death");
+}
+
+char *frames_tail_note(const struct frames *frames) {
+    const uint64_t limit =
+        frames->budget_ns ? frames->budget_ns : 2 * frames->median_ns + LEAST_EXCESS;
+    return frames->last.is_unfinished && frames->last.duration_ns > limit
+               ? formatted_text("The capture ends %s after frame %s began. That is a hang or the "
+                                "shutdown, and is not counted as a frame.",
+                                human_time(frames->last.duration_ns).text,
+                                human_count(frames->last.number).text)
+               : NULL;
+}
+
+void frames_judge(struct frames *frames, const prof_capture *capture, uint64_t end_ns) {
+    size_t count;
+    order sorted;
+    frames->last.duration_ns = minus_u64(end_ns, frames->last.begin_ns);
+    if (frames->last.is_unfinished && frames->last.duration_ns && end_ns == capture->end_ns &&
+        shows_a_stall(capture)) {
+        need(ARRAY_PUSH(frames->list, frames->last));
+        frames->last.is_unfinished = false;
     }
+    count = frames->list.count;
+    sorted = by_duration(frames, 0, count);
+    for (size_t first = 0; first < count; first = end_of_segment(frames, first))
+        judge_segment(frames, first, capture);
     for (size_t i = 0; i < count; i++) {
         struct frame *frame = &frames->list.items[sorted.items[i].index];
         frame->is_explained = frame->is_hitch && frames->hitches.count < MOST_EXPLAINED;

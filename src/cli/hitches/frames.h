@@ -13,9 +13,10 @@ struct frame {
     uint64_t fiber;  /* the one that ends both it and the frame before, or 0 */
     uint32_t thread; /* that ends it */
     bool is_hitch, is_explained, is_typical;
+    bool is_unfinished;
 };
 
-/* It has only whole frames. */
+/* It has only whole frames, and the one in which a hung or dead program stood. */
 struct frames {
     const struct arguments *arguments;
     uint64_t budget_ns; /* 0 for none */
@@ -23,6 +24,8 @@ struct frames {
     ARRAY(size_t) medians; /* by segment: the index of its middle frame */
     ARRAY(size_t) hitches; /* the worst first */
     uint64_t median_ns;
+    struct frame last; /* the one that is under way, if that is unfinished */
+    uint64_t left_out; /* those that span a pause or a loss */
 
     ARRAY(uint64_t) fiber_of_thread;
     uint64_t last_fiber;
@@ -32,7 +35,10 @@ struct frames {
 bool frames_open(struct frames *frames, const struct arguments *arguments);
 /* Takes any event. `user` is the frames. */
 void frames_add(void *user, const prof_reader *reader, const prof_event *event);
-void frames_judge(struct frames *frames, const prof_capture *capture);
+/* After the last event. `end_ns` is the window's. */
+void frames_judge(struct frames *frames, const prof_capture *capture, uint64_t end_ns);
+/* A new string on a long last frame that is not among them, or NULL. */
+char *frames_tail_note(const struct frames *frames);
 void frames_free(struct frames *frames);
 
 /* The last one takes in the rest. */

@@ -34,6 +34,7 @@ static void add_spent(struct spent *to, const struct spent *part) {
     to->preempted_ns += part->preempted_ns;
     to->blocked_ns += part->blocked_ns;
     to->waited_ns += part->waited_ns;
+    to->awaited_ns += part->awaited_ns;
     to->calls += part->calls;
     to->rival = part->preempted_ns ? part->rival : to->rival;
     if (part->wait.ns > to->wait.ns)
@@ -64,11 +65,24 @@ static void charge(struct inquiry *inquiry, uint32_t index, uint64_t ns, uint64_
                               .thread = index,
                               .self_ns = self_ns,
                               .calls = calls,
+                              .awaited_ns = inquiry->driver_waits ? self_ns : 0,
                               .rival = thread->rival,
                               .preempted_ns = thread->state == PROF_THREAD_PREEMPTED ? self_ns : 0,
                               .blocked_ns = thread->state == PROF_THREAD_BLOCKED ? self_ns : 0});
     }
     thread->charged_ns = max_u64(thread->charged_ns, ns);
+}
+
+static void charge_all(struct inquiry *inquiry, uint64_t ns) {
+    size_t kept = 0;
+    for (size_t i = 0; i < inquiry->busy.count; i++) {
+        struct watched_thread *thread = &inquiry->threads.items[inquiry->busy.items[i]];
+        charge(inquiry, inquiry->busy.items[i], ns, 0);
+        thread->is_listed = thread->paths.count != 0;
+        if (thread->is_listed)
+            inquiry->busy.items[kept++] = inquiry->busy.items[i];
+    }
+    inquiry->busy.count = kept;
 }
 
 static void enter_block(struct inquiry *inquiry, const prof_event *event) {
@@ -120,6 +134,8 @@ static void switch_fiber(struct inquiry *inquiry, const prof_event *event) {
     if (driver && thread->fiber == driver)
         inquiry->suspended_ns = event->time_ns;
     thread->fiber = event->detail->fiber;
+    if (inquiry->account)
+        inquiry->account->has_fibers = true;
     if (driver && thread->fiber == driver && inquiry->suspended_ns)
         spend(inquiry, &(struct spent){.path = inquiry->suspended_path,
                                        .thread = event->thread,
@@ -187,6 +203,13 @@ static void note_sample(struct inquiry *inquiry, const prof_event *event) {
 
 static void note_other(struct inquiry *inquiry, const prof_event *event) {
     struct sign *sign;
+    if ((event->kind == PROF_EVENT_WAIT_BEGIN || event->kind == PROF_EVENT_WAIT_END) &&
+        inquiry->account != &inquiry->typical && is_driver(inquiry, event->thread)) {
+        charge_all(inquiry, event->time_ns);
+        inquiry->driver_waits = event->kind == PROF_EVENT_WAIT_BEGIN
+                                    ? inquiry->driver_waits + 1
+                                    : (uint32_t)minus_u64(inquiry->driver_waits, 1);
+    }
     if (event->kind == PROF_EVENT_WAIT_END) {
         end_wait(inquiry, event);
     } else if (event->kind == PROF_EVENT_MARK) {
@@ -221,16 +244,8 @@ static void close_segment(struct inquiry *inquiry) {
 
 static void end_frame(struct inquiry *inquiry, uint64_t ns) {
     const struct frames *frames = inquiry->frames;
-    size_t kept = 0;
     charge(inquiry, current_frame(inquiry)->thread, ns, 0);
-    for (size_t i = 0; i < inquiry->busy.count; i++) {
-        struct watched_thread *thread = &inquiry->threads.items[inquiry->busy.items[i]];
-        charge(inquiry, inquiry->busy.items[i], ns, 0);
-        thread->is_listed = thread->paths.count != 0;
-        if (thread->is_listed)
-            inquiry->busy.items[kept++] = inquiry->busy.items[i];
-    }
-    inquiry->busy.count = kept;
+    charge_all(inquiry, ns);
     if (inquiry->account) {
         inquiry->account->frames++;
         inquiry->account->duration_ns += current_frame(inquiry)->duration_ns;
@@ -250,7 +265,7 @@ static void begin_frame(struct inquiry *inquiry) {
              i++)
             inquiry->segment_has_hitch |= frames->list.items[i].is_explained;
     }
-    inquiry->suspended_ns = inquiry->suspended_path = 0;
+    inquiry->suspended_ns = inquiry->suspended_path = inquiry->driver_waits = 0;
     /* Where all frames are over the budget, the middle one stands for the typical. */
     if (inquiry->segment_has_hitch && current_frame(inquiry)->is_typical &&
         (!current_frame(inquiry)->is_hitch ||
@@ -295,6 +310,11 @@ void inquiry_add(struct inquiry *inquiry, const prof_event *event) {
     }
 }
 
+void inquiry_finish(struct inquiry *inquiry) {
+    if (inquiry->next < inquiry->frames->list.count && current_frame(inquiry)->is_unfinished)
+        end_frame(inquiry, current_frame(inquiry)->begin_ns + current_frame(inquiry)->duration_ns);
+}
+
 void inquiry_open(struct inquiry *inquiry, const struct frames *frames, const prof_reader *reader) {
     *inquiry = (struct inquiry){
         .frames = frames,
@@ -306,10 +326,11 @@ void inquiry_open(struct inquiry *inquiry, const struct frames *frames, const pr
 
 json_t *inquiry_result(const struct inquiry *inquiry, size_t frame) {
     const struct frame *hitch = &inquiry->frames->list.items[frame];
-    json_t *result = needed(json_pack(
-        "{so so so so s[] s[]}", "frame", json_of_count(hitch->number), "duration_ns",
-        json_of_count(hitch->duration_ns), "begin_ns", json_of_count(hitch->begin_ns), "typical_ns",
-        json_of_count(typical_for(inquiry->frames, frame)->duration_ns), "causes", "signs"));
+    json_t *result = needed(
+        json_pack("{so so so so sb s[] s[]}", "frame", json_of_count(hitch->number), "duration_ns",
+                  json_of_count(hitch->duration_ns), "begin_ns", json_of_count(hitch->begin_ns),
+                  "typical_ns", json_of_count(typical_for(inquiry->frames, frame)->duration_ns),
+                  "is_unfinished", hitch->is_unfinished, "causes", "signs"));
     need(!inquiry->hitches[frame] || !json_object_update(result, inquiry->hitches[frame]));
     return result;
 }

@@ -36,6 +36,7 @@ struct inquiry {
     ARRAY(uint32_t) busy;  /* those that may be in a block */
     uint64_t suspended_ns; /* since when the frame's fiber has been, or 0 */
     uint32_t suspended_path;
+    uint32_t driver_waits; /* that are under way */
     ARRAY(struct last_value {
         double value;
         bool is_known;
@@ -46,6 +47,8 @@ struct inquiry {
 /* The frames are judged. The reader gives begins, and goes by time. */
 void inquiry_open(struct inquiry *inquiry, const struct frames *frames, const prof_reader *reader);
 void inquiry_add(struct inquiry *inquiry, const prof_event *event);
+/* After the last event. */
+void inquiry_finish(struct inquiry *inquiry);
 /* A new object for a hitch, with no causes if it is not among those explained. */
 json_t *inquiry_result(const struct inquiry *inquiry, size_t frame);
 void inquiry_free(struct inquiry *inquiry);

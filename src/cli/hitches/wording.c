@@ -137,6 +137,10 @@ json_t *lines_of_hitch(const json_t *hitch) {
     const json_t *signs = json_object_get(hitch, "signs");
     json_t *lines = needed(json_array());
     struct line line = {""};
+    if (json_is_true(json_object_get(hitch, "is_unfinished"))) {
+        say(&line, "the frame had not ended when the capture did");
+        end_line(lines, "unfinished", &line);
+    }
     for (size_t i = 0; i < json_array_size(causes); i++)
         add_cause(lines, json_array_get(causes, i));
     for (size_t i = 0; i < json_array_size(signs); i++) {
@@ -149,14 +153,17 @@ json_t *lines_of_hitch(const json_t *hitch) {
 char *title_of_hitch(const json_t *hitch) {
     const json_t *cause = json_array_get(json_object_get(hitch, "causes"), 0);
     const json_t *wait = json_array_get(json_object_get(cause, "waits"), 0);
-    const bool is_off_core = says(cause, "state", "preempted") || says(cause, "state", "blocked");
+    const bool is_off_core =
+        says(cause, "state", "blocked") ||
+        (says(cause, "state", "preempted") && !says(cause, "change", "more_calls") &&
+         !says(cause, "change", "new"));
     struct line line = {""};
     if (!cause)
         return formatted_text("%s", count_at(hitch, "duration_ns") * 10 <
                                             count_at(hitch, "typical_ns") * 11
                                         ? "as slow as a typical frame"
                                         : "not explained");
-    if (says(cause, "state", "preempted"))
+    if (says(cause, "state", "preempted") && is_off_core)
         return formatted_text("preempted");
     say(&line, "%.200s", text_at(cause, "block"));
     if (is_off_core || says(cause, "change", "more_calls"))

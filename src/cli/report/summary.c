@@ -60,6 +60,7 @@ void summarize_frames(struct page *page, const struct frames *frames) {
     const size_t step = frames_in_bar(frames);
     json_t *bars = needed(json_array());
     struct durations all = {0};
+    char *tail;
     for (size_t first = 0; first < frames->list.count; first += step) {
         const struct frame *longest = &frames->list.items[first];
         bool has_hitch = false;
@@ -79,6 +80,9 @@ void summarize_frames(struct page *page, const struct frames *frames) {
                          json_of_count(frames->median_ns), "p99",
                          json_of_count(durations_percentile(&all, 99)), "max",
                          json_of_count(all.max), "bars", bars));
+    tail = has_window(frames->arguments) ? NULL : frames_tail_note(frames);
+    if (tail)
+        page_note(page, "omissions", tail);
     if (step > 1)
         page_note(page, "omissions",
                   formatted_text("Each bar of the frame chart is the longest of %s frames.",

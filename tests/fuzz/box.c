@@ -1,0 +1,83 @@
+/* Fuzzes the recovery of a black box, and reads what that gives. An input is changes to the real
+ * box in FUZZ_BOX, of four bytes each: which of its lines that are not zero, where in that, and the
+ * new byte. Its first byte says whether checksums are then made right. */
+#include "fuzz.h"
+
+#include "../../src/region/recover.h"
+#include "../../src/region/region.h"
+
+#include "../../include/prof/read.h"
+
+#define LINE 64
+
+static struct {
+    struct os_view view;
+    struct layout layout;
+    size_t lines[8192], line_count;
+} real;
+
+static void load_real_box(void) {
+    static const uint8_t zeros[LINE];
+    must(getenv("FUZZ_BOX") && os_view_open(&real.view, getenv("FUZZ_BOX")) == 0 &&
+         layout_make(&real.layout, &((struct region *)real.view.memory)->identity.sizes));
+    for (size_t at = 0; at < real.view.size && real.line_count < COUNT_OF(real.lines); at += LINE)
+        if (memcmp((uint8_t *)real.view.memory + at, zeros, LINE) != 0)
+            real.lines[real.line_count++] = at;
+}
+
+static void seal(uint64_t *words, uint64_t size) {
+    uint64_t checksum = SEAL_SEED;
+    for (size_t i = 0; i < size / 8; i++)
+        checksum = hash_u64(checksum + words[i]);
+    words[size / 8] = checksum;
+}
+
+static void seal_all(struct region *box) {
+    box->identity.checksum = identity_checksum(&box->identity);
+    for (size_t slot = 0; slot < 2; slot++) {
+        seal(box->commits[slot].words, sizeof(struct commit));
+        for (uint32_t ring = 0; ring < real.layout.ring_count; ring++) {
+            const struct ring_place place = layout_place(&real.layout, ring);
+            struct bookmark *mark =
+                region_at(box, place.bookmarks_offset + slot * bookmark_size(place.bookmark_depth));
+            if (mark->id && mark->depth <= place.bookmark_depth &&
+                mark->context.name_count <= OPEN_NAMES)
+                seal((uint64_t *)mark, sizeof *mark + mark->depth * sizeof(struct open_block) +
+                                           mark->context.name_count * sizeof(struct open_name));
+        }
+    }
+}
+
+static bool keep(void *file, const void *data, size_t size) {
+    return fwrite(data, 1, size, file) == size;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static struct scratch scratch;
+    static uint8_t *box;
+    prof_reader *reader;
+    char *capture;
+    size_t capture_size;
+    FILE *file = open_memstream(&capture, &capture_size);
+    if (!box) {
+        load_real_box();
+        scratch_fill(&scratch, real.view.memory, real.view.size);
+        box = mmap(NULL, real.view.size, PROT_READ | PROT_WRITE, MAP_SHARED, scratch.file, 0);
+    }
+    memcpy(box, real.view.memory, (size_t)real.layout.names_offset);
+    for (size_t i = 0; i < real.line_count; i++)
+        memcpy(box + real.lines[i], (uint8_t *)real.view.memory + real.lines[i], LINE);
+    for (size_t at = 1; at + 4 <= size; at += 4)
+        box[real.lines[(data[at] | (size_t)data[at + 1] << 8) % real.line_count] +
+            data[at + 2] % LINE] = data[at + 3];
+    if (size && *data % 4)
+        seal_all((struct region *)(void *)box);
+    (void)recover_box(&(struct recovery){.box = scratch.path}, keep, file);
+    must(fclose(file) == 0);
+    prof_reader_open_memory(&reader, capture, capture_size, NULL);
+    while (prof_reader_next(reader)) {
+    }
+    prof_reader_close(reader);
+    free(capture);
+    return 0;
+}
