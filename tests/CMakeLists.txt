@@ -66,6 +66,8 @@ foreach(name blackbox command details dump environment events exports fibers fil
   prof_test(test_${name}.c prof::prof prof::read)
 endforeach()
 prof_test(test_cpp.cpp prof::prof prof::read)
+prof_test(test_second_reader.c prof::prof prof::read prof_deps::zstd)
+target_sources(test_second_reader PRIVATE second_reader.c)
 foreach(name durations format history model reader settings switches)
   prof_test(test_${name}.c internals)
 endforeach()
