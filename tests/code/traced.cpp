@@ -99,6 +99,7 @@ static int mark_at_module(dl_phdr_info * /* module */, size_t /* size */, void *
 
 /* New threads find libunwind's caches empty. */
 static void mark_while_listing_modules() {
+    prof_stacks_status(nullptr, 0);
     for (int round = 0; round < 300; round++) {
         std::thread lister(dl_iterate_phdr, mark_at_module, nullptr);
         std::thread([] {
