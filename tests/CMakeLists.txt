@@ -83,6 +83,7 @@ endforeach()
 add_executable(scenes report/scenes.c)
 target_include_directories(scenes PRIVATE ../include)
 target_link_libraries(scenes PRIVATE fake_time)
+set_tests_properties(test_recovery test_lifetimes PROPERTIES COST 100) # The longest start first.
 add_subdirectory(plugins)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_subdirectory(code)

@@ -72,8 +72,9 @@ static struct slices slices_named(const char *file, const char *name) {
         struct track *track = &tracks[field_of(event, 11).number % 256];
         struct message interned = field_of(packet, 12);
         for (struct message entry; (entry = next_field(&interned, 2)).at;)
-            if (field_of(entry, 2).number == strlen(name) &&
-                memcmp(field_of(entry, 2).at, name, strlen(name)) == 0)
+            if (strcmp(formatted("%.*s", (int)field_of(entry, 2).number,
+                                 (const char *)field_of(entry, 2).at),
+                       name) == 0)
                 wanted = field_of(entry, 1).number;
         if (type != 1 && type != 2)
             continue;

@@ -4,9 +4,6 @@
 
 #include <glob.h>
 
-/* Nothing here checks the page on these. One must leave the list once a golden capture has it. */
-static const char *const kinds_in_no_golden_capture[] = {"op 35"};
-
 static void for_each_golden(void (*visit)(const char *, const struct second_capture *, void *),
                             void *user) {
     glob_t found;
@@ -133,7 +130,7 @@ static void gather_kinds(const char *name, const struct second_capture *read, vo
 
 TEST(the_golden_captures_have_every_kind) {
     struct second_capture all = {0};
-    const char *missing = "", *excused = "";
+    const char *missing = "";
     for_each_golden(gather_kinds, &all);
     for (size_t kind = 0; kind < LENGTH(all.has_op); kind++)
         if (!all.has_op[kind])
@@ -141,9 +138,7 @@ TEST(the_golden_captures_have_every_kind) {
     for (size_t kind = 1; kind < LENGTH(all.has_chunk); kind++)
         if (!all.has_chunk[kind])
             missing = formatted("%schunk %zu; ", missing, kind);
-    for (size_t i = 0; i < LENGTH(kinds_in_no_golden_capture); i++)
-        excused = formatted("%s%s; ", excused, kinds_in_no_golden_capture[i]);
-    assert_string_equal(missing, excused);
+    assert_string_equal(missing, "");
 }
 
 static bool is_refused(const uint8_t *data, size_t size) {

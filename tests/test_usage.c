@@ -14,7 +14,7 @@ static json_int_t cpu_ns(clockid_t clock) {
 }
 
 static void wait_for_a_sample_after(const char *mark) {
-    while (!strstr(strstr(transcript(dump()), mark), "resident memory"))
+    while (!strstr(strstr(transcript(dump()), mark), "major page faults"))
         usleep(1000);
 }
 
@@ -42,10 +42,12 @@ TEST(the_last_values_are_those_at_the_stop) {
         integer_at(row_named(counters, formatted("CPU time of main (%d)", getpid())), "last"),
         thread_ns, cpu_ns(CLOCK_THREAD_CPUTIME_ID));
     assert_true(integer_at(row_named(counters, "page faults"), "last") >= before.ru_minflt);
+#ifndef PROF_PLAIN_POSIX /* That has no resident memory. */
     assert_true(integer_at(row_named(counters, "resident memory"), "max") -
                     integer_at(row_named(counters, "resident memory"), "min") >=
                 TOUCHED / 2);
     assert_string_equal(string_at(row_named(counters, "resident memory"), "unit"), "bytes");
+#endif
 }
 
 TEST(they_are_not_the_programs_events) {

@@ -55,7 +55,7 @@ static void print_groups_of_hitches(const struct inquiry *inquiry, size_t most) 
     for (size_t i = 0; i < frames->hitches.count && i < MOST_EXPLAINED; i++) {
         json_t *hitch = inquiry_result(inquiry, frames->hitches.items[i]);
         char *title = title_of_hitch(hitch);
-        const size_t index = paths_name(&titles, title) - 1;
+        const uint32_t index = paths_name(&titles, title) - 1;
         struct hitch_group *group;
         ARRAY_COVER(groups, index);
         group = &groups.items[index];

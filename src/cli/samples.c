@@ -39,10 +39,11 @@ struct heat {
 
 static struct hot *hot_for(struct hot_list *list, uint32_t name, uint32_t within) {
     const uint64_t key = (uint64_t)name << 32 | within;
-    if (!list->all.items || !map_get(&list->by_names, key))
+    const uint32_t found = map_get(&list->by_names, key);
+    if (!found)
         need(ARRAY_PUSH(list->all, ((struct hot){.name = name, .within = within})) &&
              map_add(&list->by_names, key, (uint32_t)list->all.count));
-    return &list->all.items[map_get(&list->by_names, key) - 1];
+    return &list->all.items[found ? found - 1 : list->all.count - 1];
 }
 
 static void add_self(struct hot *hot, uint64_t ns) {

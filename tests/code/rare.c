@@ -42,8 +42,8 @@ int main(void) {
     spin(50);
     PROF_END();
     end_a_hidden_block_a_turn_later();
-    prof_set_activity(7, 0);
     prof_pause();
+    prof_set_activity(7, 0);
     usleep(100000);
     prof_resume();
     PROF_MARK("resumed");

@@ -11,17 +11,29 @@
 #define LINE 64
 
 static struct {
-    struct os_view view;
+    uint8_t *bytes;
     struct layout layout;
     size_t lines[8192], line_count;
 } real;
 
+/* The box loses most of its room for names, which would take long to search. */
 static void load_real_box(void) {
     static const uint8_t zeros[LINE];
-    must(getenv("FUZZ_BOX") && os_view_open(&real.view, getenv("FUZZ_BOX")) == 0 &&
-         layout_make(&real.layout, &((struct region *)real.view.memory)->identity.sizes));
-    for (size_t at = 0; at < real.view.size && real.line_count < COUNT_OF(real.lines); at += LINE)
-        if (memcmp((uint8_t *)real.view.memory + at, zeros, LINE) != 0)
+    struct identity *identity;
+    struct os_view view;
+    struct layout whole;
+    must(getenv("FUZZ_BOX") && os_view_open(&view, getenv("FUZZ_BOX")) == 0);
+    real.bytes = malloc(view.size);
+    must(real.bytes);
+    identity = memcpy(real.bytes, view.memory, view.size);
+    must(layout_make(&whole, &identity->sizes));
+    identity->sizes.names_bytes = 8 * KIB;
+    identity->checksum = identity_checksum(identity);
+    must(layout_make(&real.layout, &identity->sizes));
+    memmove(real.bytes + real.layout.history_offset, real.bytes + whole.history_offset,
+            identity->sizes.history_bytes);
+    for (size_t at = 0; at < real.layout.size && real.line_count < COUNT_OF(real.lines); at += LINE)
+        if (memcmp(real.bytes + at, zeros, LINE) != 0)
             real.lines[real.line_count++] = at;
 }
 
@@ -61,12 +73,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FILE *file = open_memstream(&capture, &capture_size);
     if (!box) {
         load_real_box();
-        scratch_fill(&scratch, real.view.memory, real.view.size);
-        box = mmap(NULL, real.view.size, PROT_READ | PROT_WRITE, MAP_SHARED, scratch.file, 0);
+        scratch_fill(&scratch, real.bytes, real.layout.size);
+        box = mmap(NULL, real.layout.size, PROT_READ | PROT_WRITE, MAP_SHARED, scratch.file, 0);
     }
-    memcpy(box, real.view.memory, (size_t)real.layout.names_offset);
-    for (size_t i = 0; i < real.line_count; i++)
-        memcpy(box + real.lines[i], (uint8_t *)real.view.memory + real.lines[i], LINE);
+    memcpy(box, real.bytes, real.layout.size);
     for (size_t at = 1; at + 4 <= size; at += 4)
         box[real.lines[(data[at] | (size_t)data[at + 1] << 8) % real.line_count] +
             data[at + 2] % LINE] = data[at + 3];

@@ -16,6 +16,11 @@ static const char *variable_for(uint8_t byte) {
                                  : others[index - SETTING_COUNT];
 }
 
+static void check_message(void *user, prof_log_level level, const char *message) {
+    (void)user, (void)level;
+    must(!strchr(message, '\x1b'));
+}
+
 static void parse_as_arguments(const char *text) {
     struct span spans[2];
     struct budget budget;
@@ -29,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static struct settings settings;
     char *const text = needed(calloc(1, size + 1));
     char *environment[33] = {0};
-    struct log log = {PROF_LOG_WARN, NULL, NULL};
+    struct log log = {PROF_LOG_WARN, check_message, NULL};
     size_t count = 0;
     put_bytes((uint8_t *)text, data, size);
     for (char *line = strtok(text, "\n"); line && count + 1 < COUNT_OF(environment);

@@ -20,10 +20,11 @@ const struct sign *account_find_sign(const struct account *account, const struct
 struct sign *account_sign(struct account *account, enum sign_kind kind, uint32_t name,
                           uint32_t path) {
     const struct sign fresh = {.kind = kind, .name = name, .path = path};
-    if (!account_find_sign(account, &fresh))
+    const uint32_t found = map_get(&account->sign_by_key, key_of(&fresh));
+    if (!found)
         need(ARRAY_PUSH(account->signs, fresh) &&
              map_add(&account->sign_by_key, key_of(&fresh), (uint32_t)account->signs.count));
-    return &account->signs.items[map_get(&account->sign_by_key, key_of(&fresh)) - 1];
+    return &account->signs.items[found ? found - 1 : account->signs.count - 1];
 }
 
 void account_free(struct account *account) {
