@@ -57,7 +57,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 file(GLOB internal_sources CONFIGURE_DEPENDS ../src/*/*.c)
 list(FILTER internal_sources EXCLUDE REGEX "/src/(cli/|os/|record/hook_)[^/]*$")
 list(APPEND internal_sources ${prof_port_sources})
-add_library(internals STATIC ${internal_sources} ../src/cli/durations.c ../src/cli/cli.c ../src/cli/text.c)
+add_library(internals STATIC ${internal_sources}
+  ../src/cli/cli.c ../src/cli/output/text.c ../src/cli/sums/durations.c)
 target_compile_definitions(internals PRIVATE PROF_ZSTD=1 PUBLIC PROF_NO_INLINE)
 target_link_libraries(internals PUBLIC prof_deps::zstd ${prof_system_libraries} m)
 

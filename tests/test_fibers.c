@@ -61,7 +61,7 @@ TEST(the_activity_the_muting_and_the_wait_move_with_a_fiber) {
     prof_fiber second = {0};
     start();
     prof_fiber_switch(&thread, &first);
-    prof_set_activity(4, 0);
+    prof_activity(4, 0);
     PROF_WAIT_SIGNAL("first", 1);
     prof_mute(true);
     PROF_BEGIN("muted");

@@ -67,10 +67,10 @@ TEST(an_end_whose_begin_fell_in_a_pause_is_no_misuse) {
 
 TEST(an_activity_labels_all_that_the_thread_does) {
     struct bytes capture;
-    assert_int_equal(prof_set_activity(7, 0), 0);
+    assert_int_equal(prof_activity(7, 0), 0);
     assert_ok(try_start((prof_config){.history_bytes = 65536, .overflow = PROF_OVERFLOW_WAIT}));
     { PROF_BLOCK("set before the start"); }
-    assert_int_equal(prof_set_activity(8, 7), 7);
+    assert_int_equal(prof_activity(8, 7), 7);
     capture = dump();
     assert_string_equal(transcript(capture), "^activity:7<0 set before the start{ } activity:8<7");
     assert_int_equal(find_event(capture, PROF_EVENT_END, "set before the start").event->activity,
@@ -78,10 +78,10 @@ TEST(an_activity_labels_all_that_the_thread_does) {
     record_noise(50000);
     PROF_MARK("after the wrap");
     prof_pause();
-    prof_set_activity(9, 0);
+    prof_activity(9, 0);
     prof_resume();
     PROF_MARK("after the pause");
-    prof_set_activity(0, 0);
+    prof_activity(0, 0);
     PROF_MARK("none");
     capture = dump();
     assert_contains(transcript(capture), "^activity:8<7");

@@ -134,15 +134,15 @@ TEST(a_signal_handler_may_trigger_even_inside_a_dump) {
 }
 
 TEST(loading_screens_and_pauses_are_no_hitches) {
-    assert_int_equal(prof_resume_hitches(), PROF_ERR_INVALID);
-    assert_ok(prof_suspend_hitches());
+    assert_int_equal(prof_hitches_resume(), PROF_ERR_INVALID);
+    assert_ok(prof_hitches_suspend());
     start_with((prof_config){.hitch_ns = 33 * MILLISECOND});
-    assert_ok(prof_suspend_hitches());
+    assert_ok(prof_hitches_suspend());
     play(3, SECOND);
-    assert_ok(prof_resume_hitches());
+    assert_ok(prof_hitches_resume());
     play(3, SECOND);
     fake_time_pass(SECOND);
-    assert_ok(prof_resume_hitches());
+    assert_ok(prof_hitches_resume());
     play(3, 33 * MILLISECOND);
     assert_ok(prof_pause());
     fake_time_pass(SECOND);
@@ -167,10 +167,10 @@ TEST(the_watchdog_fires_once_a_stall_and_shows_the_stuck_block) {
     json_t *info;
     start_with((prof_config){.watchdog_ns = 2 * SECOND, .dump_signal = SIGUSR1});
     play(5, SECOND);
-    assert_ok(prof_suspend_hitches());
+    assert_ok(prof_hitches_suspend());
     fake_time_pass(60 * SECOND);
     let_the_watchdog_look();
-    assert_ok(prof_resume_hitches());
+    assert_ok(prof_hitches_resume());
     PROF_BEGIN("stuck");
     fake_time_pass(3 * SECOND);
     info = next_dump();

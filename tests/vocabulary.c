@@ -46,7 +46,7 @@ static bool run_thread(void *(*run)(void *)) {
 
 static void begin_fiber(void) {
     prof_fiber_switch(NULL, &fiber);
-    prof_set_activity(5, 4);
+    prof_activity(5, 4);
     job = prof_begin_named(prof_define("job", "script.lua", 7, NULL, 0), "path " HOSTILE,
                            PROF_TERMINATED);
     prof_category_enable("off", false);

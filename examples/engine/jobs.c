@@ -80,7 +80,7 @@ static void fiber_main(void) {
     struct fiber *self = jobs.starting;
     pthread_mutex_unlock(&jobs.mutex);
     if (self->activity)
-        prof_set_activity(self->activity, 0);
+        prof_activity(self->activity, 0);
     run_job(self);
     self->is_finished = true;
     setcontext(self->worker);
@@ -144,7 +144,7 @@ void jobs_run(const char *name, job_fn run, void *argument, struct signal *done)
     fiber->run = run;
     fiber->argument = argument;
     fiber->done = done;
-    fiber->activity = prof_activity();
+    fiber->activity = prof_current_activity();
     fiber->link = prof_new_id();
     prof_link_from(fiber->link);
     pthread_mutex_lock(&jobs.mutex);

@@ -88,13 +88,13 @@ static void load_asset(struct fiber *self, void *argument) {
 
 /* The job inherits the activity, whose parent is the level's. */
 static void request_asset(struct asset *asset, int number, struct signal *loaded) {
-    const uint64_t level = prof_activity();
+    const uint64_t level = prof_current_activity();
     (void)snprintf(asset->path, sizeof asset->path, "textures/%d.png", number);
     asset->id = prof_new_id();
-    prof_set_activity(asset->id, level);
+    prof_activity(asset->id, level);
     PROF_SPAN_BEGIN("asset", asset->id);
     jobs_run("load asset", load_asset, asset, loaded);
-    prof_set_activity(level, 0);
+    prof_activity(level, 0);
 }
 
 static void *mix_audio(void *unused) {
@@ -123,7 +123,7 @@ static void play(void) {
     static struct asset assets[FRAMES / FRAMES_PER_ASSET];
     struct signal loaded = {0};
     PROF_MARK_FOR(PROF_SCOPE_PROCESS, "level begins");
-    prof_set_activity(1, 0);
+    prof_activity(1, 0);
     for (int frame = 0; frame < FRAMES; frame++) {
         PROF_FRAME();
         PROF_BLOCK("frame");
@@ -139,7 +139,7 @@ static void play(void) {
     }
     PROF_FRAME();
     jobs_wait(NULL, &loaded);
-    prof_set_activity(0, 0);
+    prof_activity(0, 0);
 }
 
 int main(int argc, char **argv) {

@@ -55,9 +55,8 @@
 #else
 #    define PROF_IMPL_NO_TAIL(call) call
 #endif
-#define PROF_IMPL_ALLOC(pool, address, size, with_stack) \
-    PROF_IMPL_AT(PROF_IMPL_STATEMENT,                    \
-                 PROF_IMPL_NO_TAIL(prof_alloc(PROF_IMPL_HERE, address, size, with_stack)), pool)
+#define PROF_IMPL_ALLOC(call, pool, address, size) \
+    PROF_IMPL_AT(PROF_IMPL_STATEMENT, PROF_IMPL_NO_TAIL(call(PROF_IMPL_HERE, address, size)), pool)
 
 /* The parentheses tell clang that the dead code is meant. */
 #define PROF_IMPL_REMOVE(...) \

@@ -50,9 +50,9 @@ PROF_API void prof_span_end(uint64_t id);
 
 /* Labels all that the thread or fiber does from here on; 0 is none. `parent` is the activity that
  * caused this one, or 0 to leave that as it is. Returns the activity that it had. */
-PROF_API uint64_t prof_set_activity(uint64_t id, uint64_t parent);
+PROF_API uint64_t prof_activity(uint64_t id, uint64_t parent);
 /* The one that it has, to pass on with work. */
-PROF_API uint64_t prof_activity(void);
+PROF_API uint64_t prof_current_activity(void);
 
 /* The innermost open block is a job, which fires this signal when it is done. */
 PROF_API void prof_job(uint64_t signal);

@@ -2,6 +2,9 @@
  * C11 and C++11. Every macro may be used on any thread at any time, started or not. This header
  * includes jobs.h, gpu.h, overlay.h, sites.h and stacks.h.
  *
+ * A name begins with its subject, as in prof_span_end. What has a site of its own is a macro, and
+ * sites.h has its call; what refers to an earlier event is only a call.
+ *
  * With -DPROF_DISABLE the macros check their arguments without evaluating them, the calls are
  * inline stubs that succeed and find nothing, and the program needs no library. */
 #ifndef PROF_PROF_H
@@ -123,8 +126,7 @@ typedef enum prof_clock {
 typedef enum prof_switches {
     PROF_SWITCHES_DEFAULT,
     PROF_SWITCHES_ON,
-    PROF_SWITCHES_TAKE_OVER /* on Windows, also stop another program's ETW session of the same name
-                             */
+    PROF_SWITCHES_TAKE_OVER /* on Windows, also stop another program's ETW session */
 } prof_switches;
 
 /* For a uint64_t field whose default is not zero: none. */
@@ -156,18 +158,17 @@ typedef struct prof_config {
      * is "hitch", "watchdog", "signal", or what prof_trigger was given. */
     void (*dumped)(void *user, const char *path, const char *reason);
 
-    uint64_t hitch_ns;       /* PROF_HITCH: dump around a frame longer than this; off */
-    uint64_t watchdog_ns;    /* PROF_WATCHDOG: dump when no frame has ended for this long; off */
-    const char *dump_dir;    /* PROF_DUMP_DIR: where automatic dumps go; "." */
-    uint64_t dump_before_ns; /* PROF_DUMP_BEFORE: how much they hold before the trigger; 5 s */
-    uint64_t dump_after_ns;  /* PROF_DUMP_AFTER: and after it; 1 s */
-    uint64_t
-        dump_cooldown_ns; /* PROF_DUMP_COOLDOWN: triggers are skipped this long after one; 5 s */
-    uint64_t dump_limit;  /* PROF_DUMP_LIMIT: the most files that triggers write; 10 */
-    int dump_signal;      /* PROF_DUMP_SIGNAL: dumps the whole history; none */
-    int pause_signal;     /* PROF_PAUSE_SIGNAL: none */
-    int resume_signal;    /* PROF_RESUME_SIGNAL: may be the pause signal too; none */
-    bool start_paused;    /* PROF_PAUSED */
+    uint64_t hitch_ns;         /* PROF_HITCH: dump around a frame longer than this; off */
+    uint64_t watchdog_ns;      /* PROF_WATCHDOG: dump when no frame has ended for this long; off */
+    const char *dump_dir;      /* PROF_DUMP_DIR: where automatic dumps go; "." */
+    uint64_t dump_before_ns;   /* PROF_DUMP_BEFORE: how much they hold before the trigger; 5 s */
+    uint64_t dump_after_ns;    /* PROF_DUMP_AFTER: and after it; 1 s */
+    uint64_t dump_cooldown_ns; /* PROF_DUMP_COOLDOWN: no trigger this long after one; 5 s */
+    uint64_t dump_limit;       /* PROF_DUMP_LIMIT: the most files that triggers write; 10 */
+    int dump_signal;           /* PROF_DUMP_SIGNAL: dumps the whole history; none */
+    int pause_signal;          /* PROF_PAUSE_SIGNAL: none */
+    int resume_signal;         /* PROF_RESUME_SIGNAL: may be the pause signal too; none */
+    bool start_paused;         /* PROF_PAUSED */
 
     bool blackbox; /* PROF_BLACKBOX=1: keep the recording where it outlives the process */
     const char *blackbox_dir; /* PROF_BLACKBOX=dir: the same, in this folder */
@@ -222,8 +223,8 @@ PROF_API prof_status prof_trigger(const char *reason);
 
 /* No hitch or watchdog fires between these two, as for a loading screen, nor for the frame in which
  * the suspension ends. They nest, and work before the start too. */
-PROF_API prof_status prof_suspend_hitches(void);
-PROF_API prof_status prof_resume_hitches(void);
+PROF_API prof_status prof_hitches_suspend(void);
+PROF_API prof_status prof_hitches_resume(void);
 
 /* Calls `visit` for each block that the calling thread is in, outermost first. Signal-safe: it is
  * for a crash handler. */

@@ -21,8 +21,8 @@
 /* `pool` is a literal that names a pool or a type, the same at both ends. Record an allocation
  * after it is made, and a free before: another thread may get the address at once. A NULL address
  * records nothing. */
-#define PROF_ALLOC(pool, address, size) PROF_IMPL_ALLOC(pool, address, size, false)
-#define PROF_ALLOC_STACK(pool, address, size) PROF_IMPL_ALLOC(pool, address, size, true)
+#define PROF_ALLOC(pool, address, size) PROF_IMPL_ALLOC(prof_alloc, pool, address, size)
+#define PROF_ALLOC_STACK(pool, address, size) PROF_IMPL_ALLOC(prof_alloc_stack, pool, address, size)
 #define PROF_FREE(pool, address) PROF_IMPL_CALL(pool, prof_free, address)
 
 #ifdef __cplusplus
@@ -33,8 +33,8 @@ extern "C" {
 PROF_API void prof_stack(void);
 PROF_API void prof_mark_stack(prof_site_id site);
 /* The site's name is the pool. */
-PROF_API void prof_alloc(prof_site_id site, const volatile void *address, size_t size,
-                         bool with_stack);
+PROF_API void prof_alloc(prof_site_id site, const volatile void *address, size_t size);
+PROF_API void prof_alloc_stack(prof_site_id site, const volatile void *address, size_t size);
 PROF_API void prof_free(prof_site_id site, const volatile void *address);
 
 /* Names code that a JIT or a VM has made, before it runs, and also before the start. It replaces

@@ -2,7 +2,7 @@
 #include "cli.h"
 
 #include "../base/parse.h"
-#include "text.h"
+#include "output/text.h"
 
 #include <stdarg.h>
 

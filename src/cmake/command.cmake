@@ -6,8 +6,8 @@ endif()
 prof_require(jansson jansson.h libjansson-dev
   "The prof command needs it; -DPROF_BUILD_COMMAND=OFF builds the libraries alone.")
 
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/export/*.c
-  src/cli/hitches/*.c src/cli/report/*.c src/format/*.c src/region/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/format/*.c src/region/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/cli/symbols/[a-z]*\\.c$")
 list(APPEND command_sources src/base/parse.c src/read/source.c src/read/timebase.c)
 list(APPEND command_sources ${prof_port_sources})
 list(FILTER command_sources EXCLUDE REGEX "/(region/code|windows/switches|linux/(loader|module|perf|samples|stack|switches|timers|unwind))\\.c$")
@@ -29,5 +29,5 @@ if(TARGET prof_deps::dw AND TARGET prof_deps::elf)
   target_link_libraries(prof_command PRIVATE prof_deps::dw prof_deps::elf -l:libstdc++.so.6)
 else()
   message(STATUS "libdw was not found (Debian: libdw-dev): prof will not name functions")
-  target_sources(prof_command PRIVATE src/cli/no_symbols/resolver.c)
+  target_sources(prof_command PRIVATE src/cli/symbols/none.c)
 endif()

@@ -17,7 +17,7 @@ bool prof_mute(bool mute) {
     return was;
 }
 
-uint64_t prof_set_activity(uint64_t id, uint64_t parent) {
+uint64_t prof_activity(uint64_t id, uint64_t parent) {
     struct thread *self = thread_self();
     const uint64_t was = self->running.activity;
     if (event_is_recording())
@@ -29,7 +29,7 @@ uint64_t prof_set_activity(uint64_t id, uint64_t parent) {
     return was;
 }
 
-uint64_t prof_activity(void) {
+uint64_t prof_current_activity(void) {
     return thread_self()->running.activity;
 }
 

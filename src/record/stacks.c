@@ -152,9 +152,12 @@ HOT_INLINE void record_alloc(prof_site_id site, const volatile void *address, si
         event_long(OP_ALLOC, site, false, values, text_of(""));
 }
 
-NO_INLINE void prof_alloc(prof_site_id site, const volatile void *address, size_t size,
-                          bool with_stack) {
-    record_alloc(site, address, size, with_stack, RETURN_ADDRESS());
+NO_INLINE void prof_alloc(prof_site_id site, const volatile void *address, size_t size) {
+    record_alloc(site, address, size, false, RETURN_ADDRESS());
+}
+
+NO_INLINE void prof_alloc_stack(prof_site_id site, const volatile void *address, size_t size) {
+    record_alloc(site, address, size, true, RETURN_ADDRESS());
 }
 
 void prof_impl_alloc_v1(prof_site_id site, const void *address, size_t size, const void *caller) {

@@ -196,11 +196,11 @@ prof_status prof_resume(void) {
     return change_recorder(recorder_set_paused, false, PROF_ERR_NOT_STARTED);
 }
 
-prof_status prof_suspend_hitches(void) {
+prof_status prof_hitches_suspend(void) {
     return change_recorder(recorder_suspend_hitches, true, PROF_ERR_INVALID);
 }
 
-prof_status prof_resume_hitches(void) {
+prof_status prof_hitches_resume(void) {
     return change_recorder(recorder_suspend_hitches, false, PROF_ERR_INVALID);
 }
 

@@ -59,7 +59,7 @@ KIND(color_loop, prof_color(i))
 KIND(message_loop, PROF_MESSAGE(PROF_LOG_INFO, sixteen))
 KIND(link_loop, prof_link_from(i + 1); prof_link_to(i + 1))
 KIND(span_loop, PROF_SPAN_BEGIN("span", i + 1); prof_span_end(i + 1))
-KIND(activity_loop, prof_set_activity(count - 1 - i, 0))
+KIND(activity_loop, prof_activity(count - 1 - i, 0))
 KIND(job_loop, prof_job(1); prof_signal(1))
 KIND(wait_loop, PROF_WAIT_SIGNAL("wait", 1); prof_wait_end())
 KIND(lock_loop, PROF_WAIT_LOCK("lock", &site); PROF_LOCK_ACQUIRED("lock", &site);

@@ -43,7 +43,7 @@ int main(void) {
     PROF_END();
     end_a_hidden_block_a_turn_later();
     prof_pause();
-    prof_set_activity(7, 0);
+    prof_activity(7, 0);
     usleep(100000);
     prof_resume();
     PROF_MARK("resumed");

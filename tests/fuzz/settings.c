@@ -2,9 +2,9 @@
  * is a byte that picks a variable, and its value. */
 #include "fuzz.h"
 
-#include "../../src/cli/budget.h"
-#include "../../src/cli/filter.h"
-#include "../../src/cli/text.h"
+#include "../../src/cli/gates/budget.h"
+#include "../../src/cli/input/filter.h"
+#include "../../src/cli/output/text.h"
 #include "../../src/session/settings.h"
 
 static const char *variable_for(uint8_t byte) {

@@ -6,8 +6,10 @@
 
 #ifdef __cplusplus
 #    define CAST(type, value) static_cast<type>(value)
+#    define NOTHING nullptr
 #else
 #    define CAST(type, value) ((type)(value))
+#    define NOTHING NULL
 #endif
 
 static int evaluations;
@@ -28,7 +30,7 @@ static bool always_on(void) {
     char box[1];
     uint32_t line = 0;
     PROF_BLOCK("open");
-    if (prof_suspend_hitches() || prof_resume_hitches() || prof_open_blocks(visit, &line))
+    if (prof_hitches_suspend() || prof_hitches_resume() || prof_open_blocks(visit, &line))
         return false;
     if (prof_blackbox_find("/no folder", box, sizeof box) == PROF_ERR_NOT_FOUND)
         return true;
@@ -96,7 +98,7 @@ static void jobs(const char *text) {
     static volatile int lock;
     const uint64_t id = prof_new_id();
     prof_fiber_switch(&fiber, &fiber);
-    prof_set_activity(id, prof_activity());
+    prof_activity(id, prof_current_activity());
     prof_link_from(id);
     prof_link_to(id);
     PROF_SPAN_BEGIN("span", id);
@@ -121,7 +123,21 @@ static void by_site(const char *text) {
     prof_arg_int(site, -1);
     prof_arg_uint(site, 1);
     prof_arg_double(site, 1.5);
+    prof_arg_text(site, text, 1);
+    prof_stack();
     prof_end(block);
+    prof_block_between(site, prof_now() - 1, prof_now() + 1);
+    prof_frame(site);
+    prof_mark(site, PROF_SCOPE_THREAD);
+    prof_mark_stack(site);
+    prof_message(site, PROF_LOG_INFO, text, 1);
+    prof_span_begin(site, 1, text, 0);
+    prof_wait_signal(site, 1);
+    prof_wait_lock(site, text);
+    prof_lock_acquired(site, text);
+    prof_alloc(site, text, 1);
+    prof_alloc_stack(site, text + 1, 1);
+    prof_free(site, text);
     prof_counter_int(prof_define_counter(text, "bytes", 0), -1);
     prof_counter_uint(site, 1);
     prof_counter_double(site, 1.5);
@@ -151,11 +167,38 @@ static bool engine(const char *text) {
            prof_recent_block("none", &recent) && !prof_recent_blocks(&recent, 0);
 }
 
+#ifdef WITH_READER
+static ptrdiff_t read_nothing(void *user, void *buffer, size_t size) {
+    return user == buffer && size;
+}
+
+static bool read_back(const char *path) {
+    const prof_symbol *symbols;
+    prof_reader *readers[3];
+    const prof_event *event;
+    bool is_right;
+    prof_reader_open(&readers[0], path, NOTHING);
+    while ((event = prof_reader_next(readers[0])) && !event->detail->stack_depth) {
+    }
+    is_right = !prof_reader_status(readers[0]) && !*prof_reader_error(readers[0]) &&
+               prof_reader_capture(readers[0])->events && prof_reader_thread(readers[0], 0) &&
+               !prof_reader_site(readers[0], PROF_NONE) &&
+               (!event || !prof_reader_symbols(readers[0], *event->detail->stack, &symbols));
+    is_right &= prof_reader_open_memory(&readers[1], path, 1, NOTHING) == PROF_ERR_NOT_A_CAPTURE;
+    is_right &= prof_reader_open_callback(&readers[2], read_nothing, readers, NOTHING) ==
+                PROF_ERR_NOT_A_CAPTURE;
+    for (size_t i = 0; i < 3; i++)
+        prof_reader_close(readers[i]);
+    return is_right;
+}
+#endif
+
 int main(void) {
     static prof_config config;
     const size_t size = sizeof config;
     const unsigned char small = 1;
     config.size = size;
+    config.function_min_ns = PROF_OFF;
     if (prof_start(&config) != PROF_OK || prof_thread_name("main") != PROF_OK)
         return 1;
     unbraced(with_handle(1) != 0, "text");
@@ -165,6 +208,10 @@ int main(void) {
     if (!engine("text") || !always_on() || prof_pause() || prof_resume() ||
         prof_dump_to(discard, &config) || prof_dump("/dev/null"))
         return 2;
+#ifdef WITH_READER
+    if (prof_dump("all.prof") || !read_back("all.prof"))
+        return 3;
+#endif
 #ifdef PROF_DISABLE
     return evaluations;
 #else

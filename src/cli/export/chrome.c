@@ -1,8 +1,8 @@
 /* Chrome's trace event format: a JSON list of events, with times in microseconds. */
-#include "../details.h"
+#include "../output/details.h"
 #include "formats.h"
-#include "../ranking.h"
-#include "../text.h"
+#include "../sums/ranking.h"
+#include "../output/text.h"
 #include "tracks.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* CSV as RFC 4180 has it, in UTF-8 with the mark that spreadsheets look for. What has two ends is
  * one row. */
-#include "../calls.h"
-#include "../details.h"
-#include "../text.h"
+#include "../sums/calls.h"
+#include "../output/details.h"
+#include "../output/text.h"
 #include "formats.h"
 
 #include <inttypes.h>

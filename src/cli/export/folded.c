@@ -1,6 +1,6 @@
 /* Folded stacks: a line a call path, with its own time in nanoseconds. */
-#include "../flame.h"
-#include "../text.h"
+#include "../sums/flame.h"
+#include "../output/text.h"
 #include "formats.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #ifndef PROF_CLI_EXPORT_FORMATS_H
 #define PROF_CLI_EXPORT_FORMATS_H
 
-#include "../input.h"
-#include "../sink.h"
+#include "../input/input.h"
+#include "../output/sink.h"
 
 void export_chrome(struct input *input, struct sink *sink, const struct arguments *arguments);
 void export_perfetto(struct input *input, struct sink *sink, const struct arguments *arguments);

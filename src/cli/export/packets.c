@@ -2,7 +2,7 @@
 #include "packets.h"
 
 #include "../../format/bytes.h"
-#include "../text.h"
+#include "../output/text.h"
 
 enum { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES };
 enum { TRACE_PACKET = 1 };

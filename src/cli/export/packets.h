@@ -2,8 +2,8 @@
 #ifndef PROF_CLI_EXPORT_PACKETS_H
 #define PROF_CLI_EXPORT_PACKETS_H
 
-#include "../calls.h"
-#include "../sink.h"
+#include "../sums/calls.h"
+#include "../output/sink.h"
 
 enum track_event_type { SLICE_BEGIN = 1, SLICE_END, SLICE_INSTANT, COUNTER_VALUE };
 

@@ -1,7 +1,7 @@
 /* Perfetto's track events. A thread's blocks go out as they begin and end. All else that lasts goes
  * out at its end, on the first row of its kind that is free by then. */
-#include "../details.h"
-#include "../text.h"
+#include "../output/details.h"
+#include "../output/text.h"
 #include "formats.h"
 #include "packets.h"
 

@@ -2,7 +2,7 @@
  * a block goes on a further row. */
 #include "tracks.h"
 
-#include "../text.h"
+#include "../output/text.h"
 
 #define MOST_ROWS 16
 #define MOST_TRACKS 4096

@@ -2,7 +2,7 @@
  * cause is what it waited for. */
 #include "explain.h"
 
-#include "../order.h"
+#include "../sums/order.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef PROF_CLI_HITCHES_EXPLAIN_H
 #define PROF_CLI_HITCHES_EXPLAIN_H
 
-#include "../json.h"
-#include "../paths.h"
+#include "../output/json.h"
+#include "../sums/paths.h"
 #include "account.h"
 
 struct evidence {

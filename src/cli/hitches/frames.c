@@ -2,9 +2,9 @@
 #include "frames.h"
 
 #include "../../base/parse.h"
-#include "../filter.h"
-#include "../order.h"
-#include "../text.h"
+#include "../input/filter.h"
+#include "../sums/order.h"
+#include "../output/text.h"
 
 #define LEAST_EXCESS MILLISECOND
 #define NEAR_SEGMENTS 2

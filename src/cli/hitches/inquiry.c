@@ -2,10 +2,10 @@
  * frame's end. So the driver's time adds up to the frame's. */
 #include "inquiry.h"
 
-#include "../details.h"
-#include "../filter.h"
-#include "../range.h"
-#include "../text.h"
+#include "../output/details.h"
+#include "../input/filter.h"
+#include "../sums/range.h"
+#include "../output/text.h"
 #include "explain.h"
 
 static const struct frame *current_frame(const struct inquiry *inquiry) {

@@ -3,7 +3,7 @@
 #ifndef PROF_CLI_HITCHES_INQUIRY_H
 #define PROF_CLI_HITCHES_INQUIRY_H
 
-#include "../calls.h"
+#include "../sums/calls.h"
 #include "account.h"
 #include "frames.h"
 

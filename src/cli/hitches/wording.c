@@ -1,8 +1,8 @@
 /* It reads the JSON, so the two say the same. */
 #include "wording.h"
 
-#include "../range.h"
-#include "../text.h"
+#include "../sums/range.h"
+#include "../output/text.h"
 
 #include <stdarg.h>
 

@@ -2,7 +2,7 @@
 #ifndef PROF_CLI_HITCHES_WORDING_H
 #define PROF_CLI_HITCHES_WORDING_H
 
-#include "../json.h"
+#include "../output/json.h"
 
 /* A new list of pairs: a label, and a line. */
 json_t *lines_of_hitch(const json_t *hitch);

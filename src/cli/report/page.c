@@ -2,7 +2,7 @@
 #include "page.h"
 
 #include "../../base/text.h"
-#include "../text.h"
+#include "../output/text.h"
 
 #define LONGEST_NAME 160
 #define MOST_NAME_BYTES 1000000

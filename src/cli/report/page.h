@@ -3,9 +3,9 @@
 #ifndef PROF_CLI_REPORT_PAGE_H
 #define PROF_CLI_REPORT_PAGE_H
 
-#include "../json.h"
-#include "../paths.h"
-#include "../sink.h"
+#include "../output/json.h"
+#include "../sums/paths.h"
+#include "../output/sink.h"
 
 struct page {
     json_t *data;

@@ -1,9 +1,9 @@
 /* Of each list it keeps what took the most time. */
 #include "summary.h"
 
-#include "../order.h"
-#include "../ranking.h"
-#include "../text.h"
+#include "../sums/order.h"
+#include "../sums/ranking.h"
+#include "../output/text.h"
 
 #define MOST_BARS 10000
 #define MOST_BLOCKS 1000

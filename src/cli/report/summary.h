@@ -2,7 +2,7 @@
 #ifndef PROF_CLI_REPORT_SUMMARY_H
 #define PROF_CLI_REPORT_SUMMARY_H
 
-#include "../flame.h"
+#include "../sums/flame.h"
 #include "../hitches/frames.h"
 #include "page.h"
 

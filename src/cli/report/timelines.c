@@ -1,9 +1,9 @@
 /* A window that has too many slices keeps the longest, and so those around them too. */
 #include "timelines.h"
 
-#include "../range.h"
-#include "../ranking.h"
-#include "../text.h"
+#include "../sums/range.h"
+#include "../sums/ranking.h"
+#include "../output/text.h"
 
 #define MOST_SLICES 90000 /* in all windows */
 #define MOST_SLICES_IN_WINDOW 20000

@@ -3,7 +3,7 @@
 #ifndef PROF_CLI_REPORT_TIMELINES_H
 #define PROF_CLI_REPORT_TIMELINES_H
 
-#include "../filter.h"
+#include "../input/filter.h"
 #include "../hitches/frames.h"
 #include "page.h"
 

@@ -2,7 +2,7 @@
  * the folders of --symbols. */
 #include "files.h"
 
-#include "../text.h"
+#include "../output/text.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* The symbol table names the function that holds an address, and DWARF gives the rest. */
-#include "../resolver.h"
+#include "resolver.h"
 
 #include "../../base/map.h"
 #include "files.h"

@@ -3,7 +3,16 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+
+/* A new thread takes a lock of the address sanitizer's, which a fork at that moment would leave
+ * taken in the child. */
+#ifdef __SANITIZE_ADDRESS__
+#    define WAITS_FOR_START true
+#else
+#    define WAITS_FOR_START false
+#endif
 
 /* The ids of the latest. One that has ended stays, since its last samples may be yet to come. */
 static uint32_t own_threads[16], own_thread_count;
@@ -30,6 +39,7 @@ static void *thread_main(void *argument) {
 }
 
 INTERNAL int os_thread_start(struct os_thread *thread) {
+    const uint32_t started = LOAD_ORDERED(&own_thread_count);
     sigset_t all;
     sigset_t before;
     pthread_t handle;
@@ -40,6 +50,8 @@ INTERNAL int os_thread_start(struct os_thread *thread) {
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!error)
         thread->handle = (uintptr_t)handle;
+    while (WAITS_FOR_START && !error && LOAD_ORDERED(&own_thread_count) == started)
+        (void)sched_yield();
     return error;
 }
 

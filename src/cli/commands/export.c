@@ -1,0 +1,72 @@
+/* prof export: writes a capture in another tool's format. */
+#include "../export/formats.h"
+
+#include "../../base/parse.h"
+
+#define FORMAT_NAMES "perfetto, chrome, folded or csv"
+
+static const struct format {
+    const char *name;
+    void (*write)(struct input *input, struct sink *sink, const struct arguments *arguments);
+    unsigned reading;
+    bool is_binary;
+} formats[] = {{"chrome", export_chrome, 0, false},
+               {"perfetto", export_perfetto, READ_BEGINS, true},
+               {"folded", export_folded, READ_BEGINS, false},
+               {"csv", export_csv, 0, false}};
+
+static enum exit_status run_export(const struct arguments *arguments) {
+    const struct format *format = NULL;
+    struct input input;
+    struct sink *sink;
+    enum exit_status status;
+    if (!arguments->to)
+        return misuse(arguments->command, "export needs a format: --to " FORMAT_NAMES);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        format = parse_is_one_of(parse_trim(text_of(arguments->to)), formats[i].name) ? &formats[i]
+                                                                                      : format;
+    if (!format)
+        return misuse(arguments->command, "cannot export to %s: use --to " FORMAT_NAMES,
+                      arguments->to);
+    if (arguments->samples && format->write != export_folded)
+        return misuse(arguments->command, "--samples is for --to folded");
+    status = sink_open(&sink, arguments, format->is_binary);
+    if (status != EXIT_DONE)
+        return status;
+    status = input_open(&input, arguments, arguments->file,
+                        format->reading | (sink_is_file(sink) ? 0 : READ_PRINTING));
+    if (status != EXIT_DONE)
+        return sink_close(sink, status);
+    format->write(&input, sink, arguments);
+    status = sink_is_open(sink) ? input_finish(&input) : EXIT_UNUSABLE;
+    if (status == EXIT_DONE && arguments->samples &&
+        prof_reader_capture(input.reader)->sampling != PROF_OK) {
+        complain("%s: it has no samples: record with PROF_SAMPLE=1000", input.name);
+        status = EXIT_UNUSABLE;
+    }
+    if (status == EXIT_DONE)
+        input_warn(&input);
+    input_close(&input);
+    return sink_close(sink, status);
+}
+
+const struct command export_command = {
+    "export",
+    "a capture file",
+    "a capture in another tool's format",
+    "Usage: prof export FILE --to FORMAT [-o OUT] [--samples] [--all-threads]\n\n"
+    "Writes a capture for another tool: as perfetto, the protobuf of Perfetto's timeline;\n"
+    "as chrome, trace event JSON; as folded stacks for flame graphs and speedscope; or\n"
+    "as csv, a row an event.\n\n"
+    "Options:\n"
+    "  --to FORMAT       perfetto, chrome, folded or csv\n"
+    "  -o, --output OUT  the file, which appears only once it is whole; by default,\n"
+    "                    standard output\n"
+    "  --samples         fold the sampled call stacks, and not the blocks\n"
+    "  --all-threads     also the threads that the program has marked as hidden\n\n"
+    "Examples:\n"
+    "  prof export game.prof --to perfetto -o game.pftrace\n"
+    "  prof export game.prof --to chrome | gzip > game.json.gz\n"
+    "  prof export game.prof --to folded --samples -o game.folded\n",
+    OPTION_TO | OPTION_OUTPUT | OPTION_ALL_THREADS | OPTION_SAMPLES | OPTIONS_OF_READING,
+    run_export};

@@ -1,0 +1,370 @@
+/* prof merge: several processes in one capture. It goes on with whichever is furthest behind, a
+ * sync point at a time. */
+#include "../rewrite/alignment.h"
+#include "../output/sheet.h"
+#include "../output/text.h"
+#include "../rewrite/transplant.h"
+
+#include <inttypes.h>
+
+#define MOST_PARTS 64
+#define MOST_HELD_BYTES (64 * MIB)
+#define TIDS_OF_A_MACHINE (UINT64_C(1) << 24)
+
+struct held_chunk {
+    enum chunk_kind kind;
+    size_t size;
+    uint8_t *body;
+};
+
+struct part {
+    struct chunk_input input;
+    struct transplant transplant;
+    struct info_record info;
+    uint8_t *info_body;
+    char *program;
+    uint64_t syncs;
+    struct sync_record first, last; /* in its own ticks */
+    ARRAY(struct held_chunk) held;  /* until the sync point after them gives their times */
+    ARRAY(uint8_t) metadata;
+    bool has_ended, has_index;
+};
+
+struct merger {
+    const struct arguments *arguments;
+    struct rewriter rewriter;
+    struct part *parts;
+    struct alignment *alignments;
+    size_t count;
+};
+
+/* ---- Reading a part ---- */
+
+static uint8_t *copy_of(struct cursor body) {
+    uint8_t *copy = needed(malloc(cursor_left(&body) + 1));
+    put_bytes(copy, body.at, cursor_left(&body));
+    return copy;
+}
+
+static bool open_part(struct part *part, const char *path) {
+    struct source_chunk chunk;
+    struct cursor body = {NULL, NULL, true};
+    if (!chunk_input_open(&part->input, path))
+        return false;
+    if (source_next(&part->input.source, &chunk) && chunk.header.kind == CHUNK_INFO)
+        body = chunk_input_body(&part->input, &chunk);
+    part->info_body = copy_of(body);
+    body = cursor_over(part->info_body, cursor_left(&body));
+    if (!info_take(&body, &part->info))
+        outcome_fail(&part->input.outcome, PROF_ERR_NOT_A_CAPTURE, "its first chunk is damaged");
+    part->program = formatted_text("%.*s", (int)min_u64(part->info.program.size, 255),
+                                   part->info.program.bytes);
+    return true;
+}
+
+static void take_sync_point(struct part *part, struct alignment *alignment, struct cursor body) {
+    struct sync_record sync;
+    if (!sync_take(&body, &sync) || sync.ns > LATEST_TIME)
+        return;
+    if (!part->syncs++ && part->info.flags & INFO_MID_RUN)
+        part->first = sync;
+    part->transplant.earlier_streams = part->first.streams;
+    part->last = sync;
+    timebase_add(&part->transplant.timebase, sync.ticks, sync.ns);
+    if (alignment->by == ALIGNED_BY_WALL)
+        alignment->error_ns =
+            max_u64(alignment->error_ns,
+                    max_u64(minus_u64(sync.wall_ns, part->info.start_wall_ns + sync.ns),
+                            minus_u64(part->info.start_wall_ns + sync.ns, sync.wall_ns)));
+}
+
+/* Up to and with its next sync point. Only its first checkpoint has what its events do not. */
+static void read_round(struct part *part, struct alignment *alignment) {
+    struct source_chunk chunk;
+    for (uint64_t size = 0, syncs = part->syncs;
+         part->syncs == syncs && size < MOST_HELD_BYTES && !part->has_ended;
+         size += chunk.header.raw_size) {
+        enum chunk_kind kind;
+        struct cursor body;
+        part->has_ended = !source_next(&part->input.source, &chunk);
+        part->has_index = !part->has_ended && chunk.header.kind == CHUNK_INDEX;
+        part->has_ended |= part->has_index;
+        if (part->has_ended)
+            return;
+        kind = (enum chunk_kind)chunk.header.kind;
+        body = chunk_input_body(&part->input, &chunk);
+        if (kind >= CHUNK_KIND_END && chunk.header.flags & CHUNK_REQUIRED)
+            outcome_too_new(&part->input.outcome, "chunk kind", kind);
+        if (kind == CHUNK_SYNC)
+            take_sync_point(part, alignment, body);
+        if (kind == CHUNK_METADATA) {
+            need(ARRAY_RESERVE(part->metadata, cursor_left(&body) + 1));
+            part->metadata.count =
+                (size_t)(put_bytes(part->metadata.items, body.at, cursor_left(&body)) -
+                         part->metadata.items);
+        }
+        if (kind == CHUNK_EVENTS || is_definitions(kind) ||
+            ((kind == CHUNK_COUNTERS || kind == CHUNK_UNDER_WAY) && syncs == 1 &&
+             part->info.flags & INFO_MID_RUN))
+            need(ARRAY_PUSH(part->held,
+                            ((struct held_chunk){kind, cursor_left(&body), copy_of(body)})));
+    }
+}
+
+static void write_held(struct part *part) {
+    for (struct held_chunk *chunk = part->held.items; chunk != part->held.items + part->held.count;
+         chunk++) {
+        if (!transplant_chunk(&part->transplant, chunk->kind,
+                              cursor_over(chunk->body, chunk->size)))
+            outcome_damage(&part->input.outcome, 0);
+        free(chunk->body);
+    }
+    part->held.count = 0;
+}
+
+/* ---- The merged capture ---- */
+
+static void write_record(struct merger *merger, enum chunk_kind kind, const uint8_t *start,
+                         const uint8_t *end) {
+    rewriter_add(&merger->rewriter, kind, 0, cursor_over(start, (size_t)(end - start)));
+}
+
+static void place_parts(struct merger *merger, struct info_record *info) {
+    int64_t earliest = 0;
+    for (size_t i = 0; i < merger->count; i++)
+        earliest =
+            merger->alignments[i].offset_ns < earliest ? merger->alignments[i].offset_ns : earliest;
+    info->start_monotonic_ns += (uint64_t)earliest;
+    info->start_wall_ns += (uint64_t)earliest;
+    for (size_t i = 0; i < merger->count; i++) {
+        struct part *part = &merger->parts[i];
+        const uint64_t offset_ns =
+            min_u64((uint64_t)merger->alignments[i].offset_ns - (uint64_t)earliest, LATEST_TIME);
+        bool shares_ids = false;
+        for (size_t other = 0; other < i; other++)
+            shares_ids |= merger->parts[other].info.pid == part->info.pid ||
+                          text_hash(merger->parts[other].info.host) != text_hash(part->info.host);
+        part->transplant = (struct transplant){
+            .rewriter = &merger->rewriter,
+            .index = i,
+            .count = merger->count,
+            .offset_ns = offset_ns,
+            .monotonic_shift = info->start_monotonic_ns + offset_ns - part->info.start_monotonic_ns,
+            .tid_shift = shares_ids ? i * TIDS_OF_A_MACHINE : 0,
+            .program = part->program};
+        part->transplant.pid = part->info.pid + part->transplant.tid_shift;
+        info->flags |= part->info.flags;
+        info->switches = part->info.switches == info->switches ? info->switches : 0;
+        if (part->info.sampling == PROF_OK + 1 && info->sampling != PROF_OK + 1) {
+            info->sampling = part->info.sampling;
+            info->sample_method = part->info.sample_method;
+            info->sample_advice = part->info.sample_advice;
+        }
+    }
+}
+
+static void write_own_sites(struct merger *merger) {
+    uint8_t record[RECORD_MAX + 256];
+    for (const struct part *part = merger->parts; part != merger->parts + merger->count; part++) {
+        const char *const names[OWN_SITES] = {part->program, "(pause)", "(resume)"};
+        for (enum own_site site = OWN_FRAMES; site < OWN_SITES; site++) {
+            const uint64_t id = transplant_own_id(&part->transplant, site);
+            char *name = site == OWN_FRAMES
+                             ? formatted_text("%.200s %" PRIu64, names[site], part->transplant.pid)
+                             : formatted_text("%s", names[site]);
+            write_record(merger, CHUNK_STRINGS, record,
+                         string_put(record, &(struct string_record){id, text_of(name)}));
+            write_record(merger, CHUNK_SITES, record,
+                         site_put(record, &(struct site_record){.id = id, .name = id}));
+            free(name);
+        }
+    }
+}
+
+/* Its ticks are nanoseconds. It counts as muted, since a pause of one part may have left out one
+ * end of a link or a wait. */
+static void write_sync(struct merger *merger, bool is_first) {
+    struct sync_record sync = {.ticks = is_first ? UINT64_MAX : 0,
+                               .horizon = UINT64_MAX,
+                               .settled = UINT64_MAX,
+                               .switched = UINT64_MAX};
+    uint8_t record[RECORD_MAX];
+    for (struct part *part = merger->parts; part != merger->parts + merger->count; part++) {
+        struct transplant *moved = &part->transplant;
+        sync.ticks = is_first ? min_u64(sync.ticks, part->first.ns + moved->offset_ns)
+                              : max_u64(sync.ticks, part->last.ns + moved->offset_ns);
+        sync.emitted += is_first ? 0 : minus_u64(part->last.emitted, part->first.emitted);
+        sync.ringless += is_first ? 0 : minus_u64(part->last.ringless, part->first.ringless);
+        sync.muted |= part->last.muted || part->last.pause_ticks;
+        if (!part->has_ended || is_first) {
+            sync.horizon =
+                min_u64(sync.horizon, is_first ? 0 : transplant_time(moved, part->last.horizon));
+            sync.settled = min_u64(sync.settled, transplant_time(moved, part->last.settled));
+            sync.switched = min_u64(sync.switched, transplant_time(moved, part->last.switched));
+        }
+    }
+    sync.ns = sync.ticks;
+    sync.horizon = min_u64(sync.horizon, sync.ticks);
+    sync.settled = min_u64(sync.settled, sync.ticks);
+    sync.switched = min_u64(sync.switched, sync.ticks);
+    sync.wall_ns =
+        merger->parts->info.start_wall_ns + sync.ns - merger->parts->transplant.offset_ns;
+    write_record(merger, CHUNK_SYNC, record, sync_put(record, &sync));
+}
+
+/* Each part's keys, after its program's name; and how it is aligned. */
+static void write_metadata(struct merger *merger) {
+    uint8_t *const body = needed(malloc(CHUNK_MAX_SIZE));
+    uint8_t *at = body;
+    for (size_t i = 0; i < merger->count; i++) {
+        const struct part *part = &merger->parts[i];
+        struct cursor in = {part->metadata.items,
+                            part->metadata.count ? part->metadata.items + part->metadata.count
+                                                 : part->metadata.items,
+                            false};
+        char *phrase = alignment_phrase(&merger->alignments[i]);
+        struct pair_record pair = {text_of("aligned"), text_of(phrase)};
+        size_t pairs = 0;
+        do {
+            char *key = formatted_text("%s %" PRIu64 ": %.*s", part->program, part->transplant.pid,
+                                       (int)min_u64(pair.key.size, 255), pair.key.bytes);
+            at = pair_put(at, &(struct pair_record){text_of(key), text_cut(pair.value, 1024)});
+            free(key);
+        } while (++pairs < 1024 / merger->count && cursor_left(&in) && pair_take(&in, &pair));
+        free(phrase);
+    }
+    write_record(merger, CHUNK_METADATA, body, at);
+    free(body);
+}
+
+static struct part *furthest_behind(struct merger *merger) {
+    struct part *found = NULL;
+    for (struct part *part = merger->parts; part != merger->parts + merger->count; part++)
+        if (!part->has_ended && (!found || part->last.ns + part->transplant.offset_ns <
+                                               found->last.ns + found->transplant.offset_ns))
+            found = part;
+    return found;
+}
+
+/* What the parts carry in from before their starts has to come before the second sync point. */
+static void write_merged(struct merger *merger, struct sink *sink) {
+    struct info_record info = merger->parts->info;
+    uint8_t *record = needed(malloc(2 * CHUNK_MAX_SIZE));
+    bool is_whole = true;
+    rewriter_open(&merger->rewriter, sink,
+                  (struct file_header){FORMAT_VERSION, FORMAT_LOWEST_READER});
+    place_parts(merger, &info);
+    info.clock = text_of("monotonic");
+    info.sample_advice = text_cut(info.sample_advice, 256);
+    write_record(merger, CHUNK_INFO, record,
+                 record + min_u64((uint64_t)(info_put(record, &info) - record), CHUNK_MAX_SIZE));
+    write_own_sites(merger);
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < merger->count; i++) {
+            read_round(&merger->parts[i], &merger->alignments[i]);
+            if (round)
+                write_held(&merger->parts[i]);
+        }
+        write_sync(merger, !round);
+    }
+    for (struct part *part; sink_is_open(sink) && (part = furthest_behind(merger));) {
+        read_round(part, &merger->alignments[part - merger->parts]);
+        write_held(part);
+        write_sync(merger, false);
+    }
+    write_metadata(merger);
+    for (const struct part *part = merger->parts; part != merger->parts + merger->count; part++) {
+        if (!part->has_index || part->input.outcome.capture.damaged_parts)
+            complain("%s: truncated or damaged, so the merged capture reads as truncated",
+                     part->input.name);
+        is_whole &= part->has_index && !part->input.outcome.capture.damaged_parts;
+    }
+    rewriter_close(&merger->rewriter, is_whole);
+    free(record);
+}
+
+static void print_alignments(const struct merger *merger) {
+    struct document document = {0};
+    struct sheet sheet;
+    sheet_begin(&sheet, merger->arguments->json ? &document : NULL, "parts", SIZE_MAX);
+    for (size_t i = 0; i < merger->count; i++) {
+        const struct part *part = &merger->parts[i];
+        char *phrase = alignment_phrase(&merger->alignments[i]);
+        SHEET_ROW(&sheet, TEXT_CELL("file", "File", part->input.name),
+                  TEXT_CELL("program", "Program", part->program),
+                  ID_CELL("pid", "Pid", part->transplant.pid),
+                  TIME_CELL("offset_ns", "Its time 0", part->transplant.offset_ns),
+                  TEXT_CELL("aligned_by", NULL, alignment_word(&merger->alignments[i])),
+                  TIME_CELL("error_ns", NULL, merger->alignments[i].error_ns),
+                  TEXT_CELL(NULL, "Aligned", phrase));
+        free(phrase);
+    }
+    sheet_end(&sheet);
+    if (merger->arguments->json)
+        document_end(&document);
+}
+
+static enum exit_status merge(struct merger *merger, struct sink *sink) {
+    const struct arguments *arguments = merger->arguments;
+    enum exit_status status = EXIT_DONE;
+    size_t opened = 0;
+    while (opened < merger->count &&
+           open_part(&merger->parts[opened], arguments->operands.items[opened]))
+        status = merger->parts[opened++].input.outcome.status == PROF_OK ? status : EXIT_UNUSABLE;
+    status = opened == merger->count ? status : EXIT_UNUSABLE;
+    for (size_t i = 1; status == EXIT_DONE && i < merger->count; i++)
+        merger->alignments[i] = align_by_clocks(&merger->parts->info, &merger->parts[i].info);
+    if (status == EXIT_DONE && arguments->align)
+        status = align_by_marks(arguments, merger->alignments);
+    if (status == EXIT_DONE)
+        write_merged(merger, sink);
+    if (status == EXIT_DONE && sink_is_file(sink))
+        print_alignments(merger);
+    for (struct part *part = merger->parts; part != merger->parts + opened; part++) {
+        status = chunk_input_close(&part->input) ? status : EXIT_UNUSABLE;
+        transplant_free(&part->transplant);
+        free(part->held.items);
+        free(part->metadata.items);
+        free(part->info_body);
+        free(part->program);
+    }
+    return status;
+}
+
+static enum exit_status run_merge(const struct arguments *arguments) {
+    struct merger merger = {.arguments = arguments, .count = arguments->operands.count};
+    struct sink *sink;
+    enum exit_status status;
+    if (merger.count < 2 || merger.count > MOST_PARTS || !arguments->output)
+        return misuse(arguments->command,
+                      "merge needs 2 to %d captures and a file to write: client.prof server.prof "
+                      "-o both.prof",
+                      MOST_PARTS);
+    status = sink_open(&sink, arguments, true);
+    if (status != EXIT_DONE)
+        return status;
+    merger.parts = needed(calloc(merger.count, sizeof *merger.parts));
+    merger.alignments = needed(calloc(merger.count, sizeof *merger.alignments));
+    status = merge(&merger, sink);
+    free(merger.parts);
+    free(merger.alignments);
+    return sink_close(sink, status);
+}
+
+const struct command merge_command = {
+    "merge",
+    "capture files",
+    "several processes on one timeline",
+    "Usage: prof merge FILE... -o OUT [--align MARK] [--json]\n\n"
+    "Makes one capture of several processes, and says how well their clocks are aligned.\n"
+    "The first file's frames are the capture's; each other's are a series.\n\n"
+    "Options:\n"
+    "  -o, --output OUT  the capture, which appears only once it is whole\n"
+    "  --align MARK      go by marks of this name that the processes make together,\n"
+    "                    and not by their clocks\n"
+    "  --json            the alignment as JSON\n\n"
+    "Examples:\n"
+    "  prof merge client.prof server.prof -o both.prof\n"
+    "  prof merge client.prof server.prof --align handshake -o both.prof\n",
+    OPTION_OUTPUT | OPTION_ALIGN | OPTION_JSON | OPTION_OPERANDS,
+    run_merge};

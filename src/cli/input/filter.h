@@ -1,0 +1,36 @@
+/* The part of a capture that the filters select: one window of time, and some threads and
+ * categories. It reads like a capture of its own, so what crosses an edge of the window is open. */
+#ifndef PROF_CLI_INPUT_FILTER_H
+#define PROF_CLI_INPUT_FILTER_H
+
+#include "../cli.h"
+
+/* From `first` up to and with `last`. */
+struct span {
+    uint64_t first, last;
+};
+
+struct filter;
+
+static inline bool has_window(const struct arguments *arguments) {
+    return arguments->time || arguments->frames || arguments->after || arguments->before;
+}
+
+/* Each is all that there is if its option is not given. False, having said why, if one is wrong. */
+bool filter_take_spans(const struct arguments *arguments, struct span *time, struct span *frames);
+/* Gives NULL if the arguments have no filter. False, having said why, if one is wrong. */
+bool filter_create(struct filter **filter, const struct arguments *arguments, bool skip_begins);
+/* The reader has to give begins, and go by time. */
+const prof_event *filter_next(struct filter *filter, prof_reader *reader);
+/* After the last event. False, having said why, if a filter has matched nothing. */
+bool filter_has_matched(const struct filter *filter, const prof_reader *reader, const char *file);
+/* What it has let through so far. `filter` may be NULL. */
+struct span filter_window(const struct filter *filter, const prof_reader *reader);
+void filter_destroy(struct filter *filter);
+
+/* Whether it is a frame event of the series that is meant: that of --series, or else the one that
+ * the recording followed. */
+bool is_chosen_frame(const struct arguments *arguments, const prof_reader *reader,
+                     const prof_event *event);
+
+#endif

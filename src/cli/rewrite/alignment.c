@@ -1,0 +1,89 @@
+/* Processes of one machine and one boot share the monotonic clock. Others have only their wall
+ * clocks, or marks that they make together. */
+#include "alignment.h"
+
+#include "../input/input.h"
+#include "../sums/order.h"
+#include "../output/text.h"
+
+#define MOST_MARKS 100000
+/* Two boots of one machine differ by more in when their monotonic clocks began. */
+#define SAME_BOOT (5 * SECOND)
+
+struct alignment align_by_clocks(const struct info_record *first, const struct info_record *other) {
+    const uint64_t monotonic = other->start_monotonic_ns - first->start_monotonic_ns;
+    const uint64_t wall = other->start_wall_ns - first->start_wall_ns;
+    const bool shares_clock = text_hash(first->host) == text_hash(other->host) &&
+                              wall - monotonic + SAME_BOOT < 2 * SAME_BOOT;
+    return (struct alignment){shares_clock ? ALIGNED_BY_MONOTONIC : ALIGNED_BY_WALL,
+                              (int64_t)(shares_clock ? monotonic : wall), 0, 0};
+}
+
+static enum exit_status find_marks(const struct arguments *arguments, const char *path,
+                                   order *times) {
+    struct input input;
+    enum exit_status status = input_open(&input, arguments, path, 0);
+    if (status != EXIT_DONE)
+        return status;
+    for (const prof_event *event; times->count < MOST_MARKS && (event = input_next(&input));)
+        if (event->kind == PROF_EVENT_MARK &&
+            strcmp(prof_reader_site(input.reader, event->site)->name, arguments->align) == 0)
+            order_add(times, 0, event->time_ns, 0);
+    status = input_finish(&input);
+    if (status == EXIT_DONE && !times->count) {
+        complain("%s: it has no mark \"%s\"", input.name, arguments->align);
+        status = EXIT_USAGE;
+    }
+    input_close(&input);
+    return status;
+}
+
+/* By the median of the pairs' differences. The error is the farthest of them from it. */
+static struct alignment pair_marks(const order *first, order *other) {
+    const uint64_t zero = UINT64_C(1) << 62;
+    uint64_t median;
+    other->count = (size_t)min_u64(first->count, other->count);
+    for (size_t i = 0; i < other->count; i++)
+        other->items[i].score = zero + first->items[i].score - other->items[i].score;
+    order_sort(other);
+    median = other->items[other->count / 2].score;
+    return (struct alignment){
+        ALIGNED_BY_MARK, (int64_t)(median - zero),
+        max_u64(other->items[0].score - median, median - other->items[other->count - 1].score),
+        other->count};
+}
+
+enum exit_status align_by_marks(const struct arguments *arguments, struct alignment *alignments) {
+    order first = {0};
+    enum exit_status status = find_marks(arguments, arguments->file, &first);
+    for (size_t i = 1; i < arguments->operands.count && status == EXIT_DONE; i++) {
+        order other = {0};
+        status = find_marks(arguments, arguments->operands.items[i], &other);
+        if (status == EXIT_DONE && first.count && other.count)
+            alignments[i] = pair_marks(&first, &other);
+        free(other.items);
+    }
+    free(first.items);
+    return status;
+}
+
+const char *alignment_word(const struct alignment *alignment) {
+    static const char *const words[] = {"first", "monotonic", "wall", "mark"};
+    return words[alignment->by];
+}
+
+char *alignment_phrase(const struct alignment *alignment) {
+    if (alignment->by == ALIGNED_BY_MONOTONIC)
+        return formatted_text("by the machine's own clock, which they share: exactly");
+    if (alignment->by == ALIGNED_BY_WALL)
+        return formatted_text("by the wall clock: only as well as the machines' clocks agree, and "
+                              "%s of drift; --align MARK measures it",
+                              human_time(alignment->error_ns).text);
+    if (alignment->by == ALIGNED_BY_MARK)
+        return alignment->marks == 1
+                   ? formatted_text("by one mark: as well as that is simultaneous")
+                   : formatted_text("by %s marks, which agree within %s",
+                                    human_count(alignment->marks).text,
+                                    human_time(alignment->error_ns).text);
+    return formatted_text("the others are aligned to it");
+}

@@ -1,0 +1,119 @@
+/* Only chunks that hold an offset are written anew. */
+#include "rewriter.h"
+
+#include "../../format/records.h"
+#include "../../os/console.h"
+#include "../../os/open.h"
+
+#define MOST_INDEX_BYTES MIB
+
+static ptrdiff_t read_chunks(void *file, void *buffer, size_t size) {
+    const size_t got = fread(buffer, 1, size, file);
+    return !got && ferror(file) ? -1 : (ptrdiff_t)got;
+}
+
+bool chunk_input_open(struct chunk_input *input, const char *path) {
+    *input = (struct chunk_input){.name = path, .file = os_open_to_read(path)};
+    if (!input->file) {
+        complain("%s: cannot open: %s", path, strerror(errno));
+        return false;
+    }
+    input->body = needed(malloc(CHUNK_MAX_SIZE));
+    return source_open(&input->source, read_chunks, input->file, &input->outcome) ||
+           chunk_input_close(input);
+}
+
+bool chunk_input_at(struct chunk_input *input, uint64_t offset, struct source_chunk *chunk) {
+    input->source.start = input->source.end = 0;
+    input->source.at_end = offset > INT64_MAX || fseeko(input->file, (off_t)offset, SEEK_SET) != 0;
+    input->outcome.capture.bytes_read = offset;
+    return source_next(&input->source, chunk) && chunk->offset == offset;
+}
+
+struct cursor chunk_input_body(struct chunk_input *input, const struct source_chunk *chunk) {
+    const bool is_sound = source_unpack(&input->source, chunk, input->body);
+    return (struct cursor){input->body, input->body + (is_sound ? chunk->header.raw_size : 0),
+                           !is_sound};
+}
+
+bool chunk_input_close(struct chunk_input *input) {
+    if (input->outcome.status != PROF_OK)
+        complain("%s: %s", input->name, input->outcome.error);
+    source_close(&input->source);
+    free(input->body);
+    (void)fclose(input->file);
+    return input->outcome.status == PROF_OK;
+}
+
+static void write_out(struct rewriter *rewriter, const void *data, size_t size) {
+    sink_write_bytes(rewriter->sink, data, size);
+    rewriter->offset += size;
+}
+
+void rewriter_open(struct rewriter *rewriter, struct sink *sink, struct file_header header) {
+    uint8_t bytes[FILE_HEADER_SIZE];
+    *rewriter = (struct rewriter){.sink = sink};
+    need(packer_open(&rewriter->packer, CHUNK_MAX_SIZE + RECORD_MAX, &(struct allocator){0}) &&
+         ARRAY_RESERVE(rewriter->body, CHUNK_MAX_SIZE + RECORD_MAX) &&
+         ARRAY_RESERVE(rewriter->index, MOST_INDEX_BYTES + RECORD_MAX));
+    file_header_put(bytes, header, &rewriter->packer.crc);
+    write_out(rewriter, bytes, sizeof bytes);
+}
+
+static void index_checkpoint(struct rewriter *rewriter, struct cursor body) {
+    uint8_t *at = rewriter->index.items + rewriter->index.count;
+    struct sync_record sync;
+    if (rewriter->index.count > MOST_INDEX_BYTES || !sync_take(&body, &sync))
+        return;
+    rewriter->index.count +=
+        (size_t)(put_record(at, put_varint(put_varint(at, rewriter->offset), sync.ticks)) - at);
+    rewriter->index_count++;
+}
+
+static void write_body(struct rewriter *rewriter, enum chunk_kind kind, unsigned flags,
+                       const uint8_t *end) {
+    const struct body body = body_of(rewriter->body.items, end);
+    const struct chunk chunk =
+        packer_pack(&rewriter->packer, kind, flags, &body, kind != CHUNK_INDEX);
+    write_out(rewriter, chunk.bytes, chunk.size);
+}
+
+void rewriter_add(struct rewriter *rewriter, enum chunk_kind kind, unsigned flags,
+                  struct cursor body) {
+    uint8_t *at = rewriter->body.items;
+    if (kind == CHUNK_SYNC && flags & CHUNK_CHECKPOINT)
+        index_checkpoint(rewriter, body);
+    if (is_definitions(kind)) {
+        at = put_record(at, put_varint(at, rewriter->last_definitions));
+        rewriter->last_definitions = rewriter->offset;
+    }
+    write_body(rewriter, kind, flags, put_bytes(at, body.at, cursor_left(&body)));
+}
+
+void rewriter_copy(struct rewriter *rewriter, struct chunk_input *input,
+                   const struct source_chunk *chunk) {
+    const struct chunk_header *header = &chunk->header;
+    if (is_definitions(header->kind) || header->flags & CHUNK_CHECKPOINT) {
+        struct cursor body = chunk_input_body(input, chunk);
+        if (is_definitions(header->kind))
+            take_record(&body);
+        if (!body.overrun)
+            rewriter_add(rewriter, (enum chunk_kind)header->kind, header->flags, body);
+    } else if (header->kind != CHUNK_INDEX) {
+        write_out(rewriter, chunk->stored - CHUNK_HEADER_SIZE,
+                  CHUNK_HEADER_SIZE + (size_t)header->stored_size);
+    }
+}
+
+void rewriter_close(struct rewriter *rewriter, bool with_index) {
+    uint8_t *at = rewriter->body.items;
+    at = put_record(at,
+                    put_varint(put_varint(at, rewriter->last_definitions), rewriter->index_count));
+    at =
+        put_fixed(put_bytes(at, rewriter->index.items, rewriter->index.count), rewriter->offset, 8);
+    if (with_index)
+        write_body(rewriter, CHUNK_INDEX, 0, at);
+    packer_close(&rewriter->packer, &(struct allocator){0});
+    free(rewriter->body.items);
+    free(rewriter->index.items);
+}

@@ -1,0 +1,50 @@
+/* Makes a capture out of another's chunks, with links and an index of its own. */
+#ifndef PROF_CLI_REWRITE_REWRITER_H
+#define PROF_CLI_REWRITE_REWRITER_H
+
+#include "../../format/bytes.h"
+#include "../../format/packer.h"
+#include "../../read/source.h"
+#include "../output/sink.h"
+
+/* A capture as chunks. */
+struct chunk_input {
+    const char *name;
+    FILE *file;
+    struct outcome outcome;
+    struct source source;
+    uint8_t *body;
+};
+
+/* On failure, says why and leaves nothing to close. `input` stays in place until it is closed. */
+bool chunk_input_open(struct chunk_input *input, const char *path);
+/* Gives the sound chunk at an offset, and goes on from there. */
+bool chunk_input_at(struct chunk_input *input, uint64_t offset, struct source_chunk *chunk);
+/* It lasts until the next call. It is overrun if the chunk is damaged. */
+struct cursor chunk_input_body(struct chunk_input *input, const struct source_chunk *chunk);
+/* False, having said why, if reading has failed. */
+bool chunk_input_close(struct chunk_input *input);
+
+struct rewriter {
+    struct sink *sink;
+    struct packer packer;
+    uint64_t offset, last_definitions;
+    ARRAY(uint8_t) body, index;
+    uint64_t index_count;
+};
+
+void rewriter_open(struct rewriter *rewriter, struct sink *sink, struct file_header header);
+/* For a chunk of definitions, the body is that after its link. */
+void rewriter_add(struct rewriter *rewriter, enum chunk_kind kind, unsigned flags,
+                  struct cursor body);
+/* Leaves out an index. */
+void rewriter_copy(struct rewriter *rewriter, struct chunk_input *input,
+                   const struct source_chunk *chunk);
+/* Without an index, the capture reads as truncated. */
+void rewriter_close(struct rewriter *rewriter, bool with_index);
+
+static inline bool is_definitions(unsigned kind) {
+    return kind == CHUNK_STRINGS || kind == CHUNK_SITES || kind == CHUNK_SYMBOLS;
+}
+
+#endif

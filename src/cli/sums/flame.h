@@ -1,0 +1,20 @@
+/* Time by call path, of blocks or of sampled stacks. */
+#ifndef PROF_CLI_SUMS_FLAME_H
+#define PROF_CLI_SUMS_FLAME_H
+
+#include "calls.h"
+#include "tally.h"
+
+/* All zero is empty. */
+struct flame {
+    struct calls calls;
+    ARRAY(uint64_t) self_ns; /* by path */
+};
+
+/* Of the whole blocks. */
+void flame_add_blocks(struct flame *flame, const struct tally *tally);
+/* Takes any event. `user` is the flame. */
+void flame_add_sample(void *user, const prof_reader *reader, const prof_event *event);
+void flame_free(struct flame *flame);
+
+#endif
