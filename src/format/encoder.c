@@ -89,7 +89,7 @@ INTERNAL struct body encoder_finish(struct encoder *encoder, struct events_recor
         [COLUMN_PAYLOADS] = {encoder->payloads, encoder->payloads_end},
         [COLUMN_STACKS] = {encoder->stacks.bytes, encoder->stacks.end},
     };
-    struct body body = {encoder->body, 0, {0}, 0};
+    struct body body = {.bytes = encoder->body};
     uint8_t *at;
     header->first_ticks = encoder->first_ticks - encoder->origin;
     header->last_ticks = pen->ticks - encoder->origin;
@@ -100,6 +100,10 @@ INTERNAL struct body encoder_finish(struct encoder *encoder, struct events_recor
         if (!size)
             continue;
         body.part_starts[body.part_start_count++] = (size_t)(at - encoder->body);
+        body.repeats[body.part_start_count] = id == COLUMN_OPS ? REPEATS_LONG
+                                              : id >= COLUMN_GAPS && id <= COLUMN_LEAF_HIGH
+                                                  ? REPEATS_NONE
+                                                  : REPEATS_ANY;
         at = put_varint(at, id << 1 | (id == COLUMN_STACKS ? 0 : COLUMN_REQUIRED));
         at = put_bytes(put_varint(at, size), columns[id].start, size);
     }

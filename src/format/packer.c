@@ -19,6 +19,7 @@
 #    include <zstd.h>
 
 #    define COMPRESSION_LEVEL 1
+#    define ALWAYS_HUFFMAN 1 /* Its name differs between versions of zstd. */
 #    define SMALLEST_TO_COMPRESS 128
 #    define SMALLEST_PART 1024
 
@@ -40,24 +41,44 @@ static size_t pad_body(uint8_t *out, size_t stored, size_t raw_size) {
     return least + 8;
 }
 
+/* A negative level skips ahead faster while it finds no match, but leaves the bytes uncoded unless
+ * it is told otherwise. */
+static void search_for(void *compressor, enum repeats repeats) {
+    static const int levels[] = {
+        [REPEATS_ANY] = COMPRESSION_LEVEL, [REPEATS_LONG] = -5, [REPEATS_NONE] = -200};
+    (void)ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
+    (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, levels[repeats]);
+    if (repeats == REPEATS_ANY)
+        return;
+    (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, ALWAYS_HUFFMAN);
+    (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
+    (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, repeats == REPEATS_LONG ? 10 : 7);
+}
+
 /* One zstd frame a part. Returns 0 unless the result is smaller than the body. */
 static size_t compress_body(void *compressor, uint8_t *out, const struct body *body) {
     size_t stored = 0;
     size_t start = 0;
+    enum repeats repeats = REPEATS_ANY; /* of the large part in this frame */
     if (!compressor || body->size < SMALLEST_TO_COMPRESS)
         return 0;
     for (size_t i = 0; i <= body->part_start_count; i++) {
         const bool last = i == body->part_start_count;
         const size_t end = last ? body->size : body->part_starts[i];
+        const size_t own_size = end - (i ? body->part_starts[i - 1] : 0);
         size_t size;
+        if (own_size >= SMALLEST_PART)
+            repeats = body->repeats[i];
         if (!last && (end - start < SMALLEST_PART || body->size - end < SMALLEST_PART))
             continue;
-        size = ZSTD_compressCCtx(compressor, out + stored, body->size - 1 - stored,
-                                 body->bytes + start, end - start, COMPRESSION_LEVEL);
+        search_for(compressor, repeats);
+        size = ZSTD_compress2(compressor, out + stored, body->size - 1 - stored,
+                              body->bytes + start, end - start);
         if (ZSTD_isError(size))
             return 0;
         stored += size;
         start = end;
+        repeats = REPEATS_ANY;
     }
     return pad_body(out, stored, body->size);
 }

@@ -8,16 +8,21 @@
 
 #define BODY_MAX_PARTS 8
 
+/* What is worth searching a part for. Times hardly ever repeat, and the order of ops does at length
+ * or not at all. */
+enum repeats { REPEATS_ANY, REPEATS_LONG, REPEATS_NONE };
+
 /* A body whose parts hold different kinds of bytes, and so compress better apart. */
 struct body {
     const uint8_t *bytes;
     size_t size;
     size_t part_starts[BODY_MAX_PARTS]; /* of the parts after the first */
     size_t part_start_count;
+    enum repeats repeats[BODY_MAX_PARTS + 1]; /* by part */
 };
 
 static inline struct body body_of(const uint8_t *start, const uint8_t *end) {
-    return (struct body){start, (size_t)(end - start), {0}, 0};
+    return (struct body){.bytes = start, .size = (size_t)(end - start)};
 }
 
 struct chunk {

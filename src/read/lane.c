@@ -231,6 +231,9 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
     const size_t room = (size_t)min_u64(lane->stack.capacity, lane_most_depth(lane));
     const struct run run = run_of(lane);
     const size_t floor = lane->own;
+    const struct lane_op *const table = lane->table.items;
+    const size_t rows = lane->table.count;
+    const bool skip_begins = timeline->skip_begins;
     size_t depth = lane->stack.count;
     uint64_t ticks = lane->ticks;
     uint64_t ns = lane->ns;
@@ -240,8 +243,7 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
         const uint8_t *const gap_at = gaps.at;
         const uint64_t index = take_varint(&ops);
         const uint64_t at = ticks + take_short_varint(&gaps);
-        const uint32_t kind =
-            index < lane->table.count ? lane->table.items[index].kind : OP_KIND_COUNT;
+        const uint32_t kind = index < rows ? table[index].kind : OP_KIND_COUNT;
         uint32_t site;
         if (UNLIKELY(ops.overrun || gaps.overrun || kind > OP_LEAF || at > limit ||
                      (kind == OP_END ? depth <= floor || stack[depth - 1].extra : depth >= room))) {
@@ -255,8 +257,8 @@ static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t li
             end_innermost(event++, &run, stack, --depth, ns);
             continue;
         }
-        site = lane->table.items[index].site;
-        if (timeline->skip_begins)
+        site = table[index].site;
+        if (skip_begins)
             skipped++;
         else
             put_block_event(event++, PROF_EVENT_BEGIN, &run, site, depth, ns, 0, 0);

@@ -211,7 +211,7 @@ HOT_INLINE size_t short_function_size(const prof_impl_record *begin, const prof_
 /* Takes well-nested blocks at known sites, up to `stop` or the first record that is anything else.
  */
 HOT_INLINE void drain_blocks(struct drain *drain, struct ring_view *view, uint32_t stop,
-                             struct window *window) {
+                             struct window *window, const struct tick_shift shift) {
     struct stream *stream = drain->stream;
     const struct encoder *encoder = &drain->encoder;
     const prof_impl_record *const first = &view->records[view->tail & view->mask];
@@ -220,7 +220,6 @@ HOT_INLINE void drain_blocks(struct drain *drain, struct ring_view *view, uint32
     const struct open_block *const ceiling = stream->ceiling;
     const prof_impl_record *record = first;
     struct open_block *top = stream->top;
-    const struct tick_shift shift = drain->shift;
     struct pen pen = encoder->pen;
     while (record < end) {
         const uint64_t word = record->word;
@@ -270,6 +269,12 @@ HOT_INLINE void drain_blocks(struct drain *drain, struct ring_view *view, uint32
     stream->top = top;
     stream->events += (uint64_t)(record - first);
     view->tail += (uint32_t)(record - first);
+}
+
+/* A copy of the loop for the usual case, with the registers to itself. */
+static NO_INLINE void drain_plain_blocks(struct drain *drain, struct ring_view *view,
+                                         uint32_t stop) {
+    drain_blocks(drain, view, stop, NULL, (struct tick_shift){0});
 }
 
 static struct events_record begin_chunk(struct drain *drain, struct stream *stream,
@@ -333,10 +338,10 @@ INTERNAL struct body drain_chunk(struct drain *drain, struct stream *stream,
         count ? shifted(drain->shift, view->records[start & view->mask].ticks) : exit_ticks);
     cap_ages(stream, start);
     while (view->tail - start < count && encoder->table_count + CLOSING_OPS <= FORMAT_MAX_TABLE) {
-        if (UNLIKELY(drain->window)) /* Each call is a copy of the loop. */
-            drain_blocks(drain, view, start + count, drain->window);
+        if (UNLIKELY(drain->window || drain->shift.offset || drain->shift.old_offset))
+            drain_blocks(drain, view, start + count, drain->window, drain->shift);
         else
-            drain_blocks(drain, view, start + count, NULL);
+            drain_plain_blocks(drain, view, start + count);
         if (view->tail - start < count)
             drain_event(drain, view);
     }

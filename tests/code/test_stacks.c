@@ -98,12 +98,12 @@ TEST(generated_code_has_the_name_that_it_had_at_the_time) {
     memcpy(&code, &function, sizeof code);
     assert_int_equal(prof_code_name(code, 0, "empty"), PROF_ERR_INVALID);
     assert_int_equal(prof_code_name(code, SIZE_MAX, "wraps"), PROF_ERR_INVALID);
-    assert_ok(prof_code_name(code, 16, "first.lua"));
+    assert_ok(prof_code_name(code, 64, "first.lua"));
     start();
     last_statement();
-    assert_ok(prof_code_name(code, 16, "second.lua"));
+    assert_ok(prof_code_name(code, 64, "second.lua"));
     last_statement();
-    assert_ok(prof_code_name(code, 16, NULL));
+    assert_ok(prof_code_name(code, 64, NULL));
     last_statement();
     events = events_of_a_dump();
     assert_contains(strstr(strstr(events, "=first.lua < generated"), "=second.lua < generated"),

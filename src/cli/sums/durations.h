@@ -33,14 +33,21 @@ static inline unsigned histogram_column(uint64_t ns) {
     return (unsigned)(ns >> (log2_floor(ns | ROW_BUCKETS) - BUCKET_BITS)) % ROW_BUCKETS;
 }
 
-static inline void durations_add(struct durations *durations, uint64_t ns) {
+/* Adds a duration but for its bucket, which it returns for the caller to raise; or NULL. A bucket
+ * never moves. */
+static inline uint64_t *durations_count_in(struct durations *durations, uint64_t ns) {
     uint64_t *row = LIKELY(durations->rows) ? durations->rows[histogram_row(ns)] : NULL;
     uint64_t *bucket = LIKELY(row) ? &row[histogram_column(ns)] : durations_place(durations, ns);
-    if (LIKELY(bucket))
-        ++*bucket;
     durations->count++;
     durations->total += ns;
     durations->max = max_u64(durations->max, ns);
+    return bucket;
+}
+
+static inline void durations_add(struct durations *durations, uint64_t ns) {
+    uint64_t *bucket = durations_count_in(durations, ns);
+    if (LIKELY(bucket))
+        ++*bucket;
 }
 
 #endif

@@ -40,14 +40,27 @@ static NO_INLINE void add_time_off(struct tally *tally, struct block_tally *bloc
     tally->has_unknown |= unknown_ns != 0;
 }
 
+/* A bucket's address is late and its line often cold, which would hold up the next event. Together
+ * they overlap. */
+static NO_INLINE void raise_buckets(struct tally *tally) {
+    for (size_t i = 0, count = tally->due_count; i < count; i++)
+        ++*tally->due[i];
+    tally->due_count = 0;
+}
+
 static inline void add_block(struct tally *tally, struct block_tally *block,
                              const prof_event *end) {
+    uint64_t *bucket;
     if (UNLIKELY(end->cause != PROF_CAUSE_NONE)) {
         block->open++;
         block->longest_open_ns = max_u64(block->longest_open_ns, end->duration_ns);
         return;
     }
-    durations_add(&block->whole, end->duration_ns);
+    bucket = durations_count_in(&block->whole, end->duration_ns);
+    if (LIKELY(bucket))
+        tally->due[tally->due_count++] = bucket;
+    if (UNLIKELY(tally->due_count == COUNT_OF(tally->due)))
+        raise_buckets(tally);
     block->self_ns += end->self_ns;
     block->waiting_ns += end->detail->waiting_ns;
     if (UNLIKELY(tally->capture->switches == PROF_OK))
@@ -144,6 +157,7 @@ void tally_read(struct tally *tally, struct input *input, bool with_paths) {
     tally->tree.most = MOST_PATHS;
     for (const prof_event *event; (event = input_next(input));)
         add_event(tally, reader, event, with_paths);
+    raise_buckets(tally);
     tally->has_switches = tally->capture->switches == PROF_OK;
     groups_finish(&tally->groups, reader, input_window(input).last);
 }

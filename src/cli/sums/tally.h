@@ -54,6 +54,8 @@ struct tally {
 
     const prof_capture *capture;
     ARRAY(struct open_paths) threads;
+    uint64_t *due[256]; /* buckets that are yet to be raised */
+    size_t due_count;
 };
 
 static inline bool tally_has_blocks(const struct block_tally *block) {
