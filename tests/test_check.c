@@ -70,6 +70,8 @@ TEST(lost_events_and_a_cut_file_fail) {
 
 TEST(a_wrapped_history_cannot_bound_a_count) {
     assert_int_equal(shell("prof check $golden/v1-wrapped.prof step.count=50000").status, 1);
+    assert_int_equal(
+        shell("prof check $golden/v1-wrapped.prof step.count=50000 --time 0s..").status, 1);
     assert_int_equal(shell("prof check $golden/v1-wrapped.prof step.max=1s").status, 0);
 }
 

@@ -285,6 +285,19 @@ TEST(a_hung_frame_counts_in_a_snapshot_and_is_noted_in_a_dump) {
     assert_int_equal(shell("prof check b.prof frame.max=100ms").status, 1);
 }
 
+TEST(a_hang_in_the_first_frame_counts_from_the_resume) {
+    assert_ok(try_start((prof_config){.blackbox_dir = "box"}));
+    PROF_FRAME();
+    assert_ok(prof_pause());
+    fake_time_pass(SECOND);
+    assert_ok(prof_resume());
+    PROF_BLOCK("load");
+    fake_time_pass(SECOND / 2);
+    assert_ok(prof_flush());
+    assert_contains(shell("prof recover box -o a.prof && prof hitches a.prof").out,
+                    "1 hitch: load\n  Frame 0 took 500 ms");
+}
+
 TEST(a_capture_without_frames_says_what_to_call) {
     start();
     PROF_MARK("alone");
@@ -302,4 +315,5 @@ RUN_TESTS(CASE(a_slower_call_comes_with_what_stands_out_and_nothing_else),
           CASE(hitches_of_one_cause_are_grouped_and_the_worst_comes_first),
           CASE(a_stutter_that_fills_most_of_a_segment_is_hitches),
           CASE(a_hung_frame_counts_in_a_snapshot_and_is_noted_in_a_dump),
+          CASE(a_hang_in_the_first_frame_counts_from_the_resume),
           CASE(a_capture_without_frames_says_what_to_call))

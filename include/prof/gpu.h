@@ -16,6 +16,7 @@ typedef struct prof_gpu_queue {
     struct {
         uint64_t ticks, ns;
     } points[33], before_jump;
+    uint64_t spare[4];
 } prof_gpu_queue;
 
 /* Something that the GPU counted in a block, such as "primitives". */

@@ -31,6 +31,7 @@ typedef struct prof_fiber {
     uint64_t id, activity, parent;
     uint32_t turn, muted, unseen;
     uint16_t muted_waits, muted_holds;
+    uint64_t spare;
 } prof_fiber;
 
 #ifdef __cplusplus

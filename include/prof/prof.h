@@ -2,8 +2,9 @@
  * C11 and C++11. Every macro may be used on any thread at any time, started or not. This header
  * includes jobs.h, gpu.h, overlay.h, sites.h and stacks.h.
  *
- * A name begins with its subject, as in prof_span_end. What has a site of its own is a macro, and
- * sites.h has its call; what refers to an earlier event is only a call.
+ * An event that has a site of its own is a macro, and sites.h has its call. One that refers to an
+ * earlier event is only a call. A call with a plain noun records or sets that; one that reads says
+ * which, as in prof_last_frame and prof_current_activity.
  *
  * With -DPROF_DISABLE the macros check their arguments without evaluating them, the calls are
  * inline stubs that succeed and find nothing, and the program needs no library. */

@@ -11,8 +11,9 @@
  *     prof_reader_close(reader);
  *
  * A reader is for one thread at a time. Times are nanoseconds since the recording started. Text is
- * as the program gave it, so it may not be UTF-8. Later versions add members at the ends of structs
- * and enums: skip the kinds that you do not know. */
+ * as the program gave it, so it may not be UTF-8. Later versions add members at the ends of enums,
+ * so skip the kinds that you do not know; and of the structs that begin with their size. The others
+ * come in arrays, and never change. */
 #ifndef PROF_READ_H
 #define PROF_READ_H
 

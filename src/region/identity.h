@@ -8,7 +8,7 @@
 #include "layout.h"
 
 /* Raise it with any change to a region's layout. A box is read by the version that wrote it. */
-#define BOX_VERSION (UINT64_C(2) << 8 | sizeof(void *))
+#define BOX_VERSION (UINT64_C(3) << 8 | sizeof(void *))
 
 #define SETTINGS_TEXT_SIZE 1536
 

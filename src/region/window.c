@@ -61,7 +61,8 @@ INTERNAL void window_close(struct window *window, uint64_t now_ns) {
     uint32_t count = 0;
     for (size_t slot = 0; slot < BOARD_BLOCKS; slot++) {
         struct window_row *row = &window->rows[slot];
-        prof_recent recent = {.count = row->count,
+        prof_recent recent = {.size = offsetof(prof_recent, spare),
+                              .count = row->count,
                               .total_ns = row->total_ns,
                               .max_ns = row->max_ns,
                               .window_ns = now_ns - window->began_ns};

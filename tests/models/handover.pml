@@ -75,8 +75,11 @@ active proctype collector() {
 }
 
 active proctype session() {
-    published = false;
-    joining == 0;
+#ifdef FAULT_joining_before_withdrawal
+    joining == 0; published = false;
+#else
+    published = false; joining == 0;
+#endif
     stopping = true;
     collector_done;
     release_region();

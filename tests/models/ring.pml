@@ -58,7 +58,13 @@ active proctype thread() {
             :: else ->
                 wake_collector();
                 if
-                :: waits -> awaited = true; atomic { thread_sleeps = tail == seen }; !thread_sleeps; awaited = false
+                :: waits ->
+#ifdef FAULT_futex_before_awaited
+                    atomic { thread_sleeps = tail == seen }; awaited = true;
+#else
+                    awaited = true; atomic { thread_sleeps = tail == seen };
+#endif
+                    !thread_sleeps; awaited = false
                 :: else -> dropped++; break
                 fi
             fi

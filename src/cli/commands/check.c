@@ -18,6 +18,7 @@ struct measure {
 struct checker {
     const struct arguments *arguments;
     struct tally tally;
+    struct span window;
     struct frames list;
     struct block_tally frames;
 };
@@ -155,7 +156,7 @@ static size_t add_remarks(struct sheet *sheet, const struct checker *checker,
                           const struct budget *budgets, size_t count) {
     const prof_capture *capture = checker->tally.capture;
     const char *const result = checker->arguments->allow_loss ? "allowed" : "FAIL";
-    const bool is_all = !has_window(checker->arguments);
+
     bool has_sums = false;
     bool has_frames = false;
     size_t failed = add_remark(sheet, result, "(a whole capture)", capture_flaw(capture));
@@ -163,7 +164,7 @@ static size_t add_remarks(struct sheet *sheet, const struct checker *checker,
         has_sums |= budgets[i].figure <= FIGURE_SELF && !budgets[i].may_be_more;
         has_frames |= budgets[i].subject == SUBJECT_FRAME;
     }
-    if (capture->earlier_events && is_all)
+    if (capture->earlier_events && checker->window.first <= capture->start_ns)
         failed += add_remark(
             sheet, has_sums ? result : "note", "(the whole run)",
             formatted_text("%s earlier events had left the history; record with PROF_OUTPUT",
@@ -172,13 +173,14 @@ static size_t add_remarks(struct sheet *sheet, const struct checker *checker,
         add_remark(sheet, "note", "(every frame)",
                    formatted_text("%s frames span a pause or a loss, and are left out",
                                   human_count(checker->list.left_out).text));
-    if (has_frames && is_all)
+    if (has_frames)
         add_remark(sheet, "note", "(the last frame)", frames_tail_note(&checker->list));
     return failed;
 }
 
 static void add_up_frames(struct checker *checker, const struct input *input) {
-    frames_judge(&checker->list, checker->tally.capture, input_window(input).last);
+    checker->window = input_window(input);
+    frames_judge(&checker->list, checker->tally.capture, checker->window.last);
     for (size_t i = 0; i < checker->list.list.count; i++) {
         const struct frame *frame = &checker->list.list.items[i];
         if (frame->is_unfinished)

@@ -115,6 +115,9 @@ static enum exit_status read_run(struct diff *diff, size_t run) {
     }
     status = input_finish(&input);
     flaw = capture_flaw(prof_reader_capture(input.reader));
+    if (!flaw && prof_reader_capture(input.reader)->earlier_events &&
+        !times.items[FRAME_NAME].count && !has_window(diff->arguments))
+        flaw = formatted_text("its history had wrapped, and it has no frames to count calls by");
     if (status == EXIT_DONE &&
         (flaw || (times.count == FRAME_NAME + 1 && !times.items[FRAME_NAME].count))) {
         complain("%s: %s", input.name, flaw ? flaw : "it has no whole block or frame");
@@ -207,7 +210,7 @@ static size_t print_diff(const struct diff *diff, size_t most) {
     } else {
         print_diff_summary(comparison, changed, worse);
         if (diff->flawed)
-            printf("%zu of the runs are cut or empty, or have lost events, so this may be wrong.\n",
+            printf("%zu of the runs are cut or empty, or lack events, so this may be wrong.\n",
                    diff->flawed);
     }
     sheet_begin(&sheet, diff->arguments->json ? &document : NULL, "blocks",

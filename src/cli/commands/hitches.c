@@ -115,7 +115,7 @@ static void warn_of_blind_spots(const struct frames *frames, const struct input 
     const struct arguments *arguments = frames->arguments;
     char *tail = frames_tail_note(frames);
     input_warn(input);
-    if (tail && !has_window(arguments))
+    if (tail)
         complain("%s", tail);
     if (frames->left_out)
         complain("%s frames span a pause or a loss, and are not judged",

@@ -23,7 +23,10 @@ bool frames_open(struct frames *frames, const struct arguments *arguments) {
 void frames_add(void *user, const prof_reader *reader, const prof_event *event) {
     struct frames *frames = user;
     uint64_t fiber;
-    frames->last.is_unfinished &= event->kind != PROF_EVENT_PAUSE;
+    if (event->kind == PROF_EVENT_PAUSE || event->kind == PROF_EVENT_RESUME) {
+        frames->last.is_unfinished = event->kind == PROF_EVENT_RESUME && frames->has_last;
+        frames->last.begin_ns = event->time_ns;
+    }
     if (event->kind != PROF_EVENT_FIBER_SWITCH &&
         !is_chosen_frame(frames->arguments, reader, event))
         return;
@@ -46,6 +49,7 @@ void frames_add(void *user, const prof_reader *reader, const prof_event *event) 
                                   .fiber = fiber,
                                   .thread = event->thread,
                                   .is_unfinished = true};
+    frames->has_last = true;
     frames->last_fiber = fiber;
 }
 
@@ -114,8 +118,8 @@ char *frames_tail_note(const struct frames *frames) {
     const uint64_t limit =
         frames->budget_ns ? frames->budget_ns : 2 * frames->median_ns + LEAST_EXCESS;
     return frames->last.is_unfinished && frames->last.duration_ns > limit
-               ? formatted_text("The capture ends %s after frame %s began. That is a hang or the "
-                                "shutdown, and is not counted as a frame.",
+               ? formatted_text("It ends %s after frame %s began. That may be a hang, and is not "
+                                "counted as a frame.",
                                 human_time(frames->last.duration_ns).text,
                                 human_count(frames->last.number).text)
                : NULL;
@@ -136,6 +140,8 @@ void frames_judge(struct frames *frames, const prof_capture *capture, uint64_t e
         judge_segment(frames, first, capture);
     for (size_t i = 0; i < count; i++) {
         struct frame *frame = &frames->list.items[sorted.items[i].index];
+        frame->is_typical &= !frame->is_unfinished;
+        frame->is_hitch |= frame->is_unfinished && count == 1 && !frames->budget_ns;
         frame->is_explained = frame->is_hitch && frames->hitches.count < MOST_EXPLAINED;
         if (frame->is_hitch)
             need(ARRAY_PUSH(frames->hitches, sorted.items[i].index));

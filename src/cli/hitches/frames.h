@@ -25,6 +25,7 @@ struct frames {
     ARRAY(size_t) hitches; /* the worst first */
     uint64_t median_ns;
     struct frame last; /* the one that is under way, if that is unfinished */
+    bool has_last;
     uint64_t left_out; /* those that span a pause or a loss */
 
     ARRAY(uint64_t) fiber_of_thread;

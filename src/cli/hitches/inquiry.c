@@ -279,8 +279,8 @@ static void begin_frame(struct inquiry *inquiry) {
 
 static void pass_frame(struct inquiry *inquiry, const prof_event *event) {
     const size_t count = inquiry->frames->list.count;
-    if (inquiry->next < count && event->cause == PROF_CAUSE_NONE &&
-        event->value.as.u - 1 == current_frame(inquiry)->number)
+    if (inquiry->next < count && event->kind == PROF_EVENT_FRAME &&
+        event->cause == PROF_CAUSE_NONE && event->value.as.u - 1 == current_frame(inquiry)->number)
         end_frame(inquiry, event->time_ns);
     if (inquiry->next < count && !inquiry->account &&
         event->time_ns >= current_frame(inquiry)->begin_ns)
@@ -303,7 +303,8 @@ void inquiry_add(struct inquiry *inquiry, const prof_event *event) {
         inquiry->threads.items[event->thread].rival = name_at(inquiry, event->site);
     } else if (event->kind == PROF_EVENT_COUNTER) {
         note_counter(inquiry, event);
-    } else if (is_chosen_frame(inquiry->frames->arguments, inquiry->reader, event)) {
+    } else if (event->kind == PROF_EVENT_RESUME ||
+               is_chosen_frame(inquiry->frames->arguments, inquiry->reader, event)) {
         pass_frame(inquiry, event);
     } else if (inquiry->account) {
         note_other(inquiry, event);

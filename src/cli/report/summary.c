@@ -80,7 +80,7 @@ void summarize_frames(struct page *page, const struct frames *frames) {
                          json_of_count(frames->median_ns), "p99",
                          json_of_count(durations_percentile(&all, 99)), "max",
                          json_of_count(all.max), "bars", bars));
-    tail = has_window(frames->arguments) ? NULL : frames_tail_note(frames);
+    tail = frames_tail_note(frames);
     if (tail)
         page_note(page, "omissions", tail);
     if (step > 1)
