@@ -30,7 +30,7 @@ static void *live_briefly(void *turn) {
 
 static double resident_mib(void) {
     char line[128] = "";
-    char *rest;
+    char *rest = line;
     FILE *file = fopen("/proc/self/statm", "r");
     require(file && fgets(line, sizeof line, file) && fclose(file) == 0 && strtol(line, &rest, 10),
             "no /proc");

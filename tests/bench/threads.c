@@ -64,7 +64,7 @@ static void *run_flat_out(void *ns) {
 static void measure_paced(const char *path) {
     uint64_t ns = now_ns();
     const prof_capture *capture;
-    prof_reader *reader;
+    prof_reader *reader = NULL;
     require(prof_start(&(prof_config){.size = sizeof(prof_config), .output = path}) == PROF_OK,
             "cannot start");
     run_threads(PACED_THREADS, keep_pace);

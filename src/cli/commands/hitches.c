@@ -57,7 +57,8 @@ static void print_groups_of_hitches(const struct inquiry *inquiry, size_t most) 
         char *title = title_of_hitch(hitch);
         const uint32_t index = paths_name(&titles, title) - 1;
         struct hitch_group *group;
-        ARRAY_COVER(groups, index);
+        while (groups.count <= index)
+            need(ARRAY_PUSH(groups, (struct hitch_group){0}));
         group = &groups.items[index];
         if (!group->count)
             group->worst = json_incref(hitch);

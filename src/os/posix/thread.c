@@ -6,14 +6,6 @@
 #include <sched.h>
 #include <signal.h>
 
-/* A new thread takes a lock of the address sanitizer's, which a fork at that moment would leave
- * taken in the child. */
-#ifdef __SANITIZE_ADDRESS__
-#    define WAITS_FOR_START true
-#else
-#    define WAITS_FOR_START false
-#endif
-
 /* The ids of the latest. One that has ended stays, since its last samples may be yet to come. */
 static uint32_t own_threads[16], own_thread_count;
 
@@ -38,6 +30,17 @@ static void *thread_main(void *argument) {
     return NULL;
 }
 
+/* A new thread takes a lock of the address sanitizer's, which a fork at that moment would leave
+ * taken in the child. */
+static void await_start(uint32_t count_before) {
+#ifdef __SANITIZE_ADDRESS__
+    while (LOAD_ORDERED(&own_thread_count) == count_before)
+        (void)sched_yield();
+#else
+    (void)count_before;
+#endif
+}
+
 INTERNAL int os_thread_start(struct os_thread *thread) {
     const uint32_t started = LOAD_ORDERED(&own_thread_count);
     sigset_t all;
@@ -48,11 +51,11 @@ INTERNAL int os_thread_start(struct os_thread *thread) {
     (void)pthread_sigmask(SIG_SETMASK, &all, &before);
     error = pthread_create(&handle, NULL, thread_main, thread);
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!error)
-        thread->handle = (uintptr_t)handle;
-    while (WAITS_FOR_START && !error && LOAD_ORDERED(&own_thread_count) == started)
-        (void)sched_yield();
-    return error;
+    if (error)
+        return error;
+    thread->handle = (uintptr_t)handle;
+    await_start(started);
+    return 0;
 }
 
 INTERNAL void os_thread_join(struct os_thread *thread) {
