@@ -21,6 +21,7 @@ static void wait_for_a_sample_after(const char *mark) {
 TEST(the_last_values_are_those_at_the_stop) {
     json_int_t process_ns;
     json_int_t thread_ns;
+    json_int_t tid;
     struct rusage before;
     volatile char *memory;
     json_t *counters;
@@ -35,11 +36,14 @@ TEST(the_last_values_are_those_at_the_stop) {
     process_ns = cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
     thread_ns = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
     assert_ok(prof_stop());
+    tid = integer_at(
+        row_named(json_object_get(shell_json("prof info --json usage.prof"), "threads"), "main"),
+        "tid");
     counters = json_object_get(shell_json("prof stats --json usage.prof"), "counters");
     assert_in_range(integer_at(row_named(counters, "process CPU time"), "last"), process_ns,
                     cpu_ns(CLOCK_PROCESS_CPUTIME_ID));
     assert_in_range(
-        integer_at(row_named(counters, formatted("CPU time of main (%d)", getpid())), "last"),
+        integer_at(row_named(counters, formatted("CPU time of main (%lld)", tid)), "last"),
         thread_ns, cpu_ns(CLOCK_THREAD_CPUTIME_ID));
     assert_true(integer_at(row_named(counters, "page faults"), "last") >= before.ru_minflt);
 #ifndef PROF_PLAIN_POSIX /* That has no resident memory. */
