@@ -53,7 +53,7 @@ static uint64_t search_index(struct slicer *slicer, struct cursor entries) {
  * file's start. */
 static uint64_t follow_index(struct slicer *slicer) {
     struct chunk_input *input = &slicer->input;
-    uint8_t tail[8];
+    uint8_t tail[8] = {0};
     struct cursor in = cursor_over(tail, sizeof tail);
     struct source_chunk chunk;
     uint64_t start;

@@ -17,6 +17,14 @@
 
 #define READABLE_PAGES 8
 
+/* The quick way frees a thread's cache at its exit, after the thread sanitizer has let go of the
+ * thread. */
+#ifdef __SANITIZE_THREAD__
+#    define HAS_QUICK_WAY false
+#else
+#    define HAS_QUICK_WAY true
+#endif
+
 enum { STACKS_UNTRIED, STACKS_LOADING, STACKS_READY, STACKS_MISSING };
 
 static struct {
@@ -67,7 +75,7 @@ static bool load_libunwind(void) {
     stacks.has_careful =
         loader_find_functions("libunwind.so.8", careful, &stacks.careful, COUNT_OF(careful));
     stacks.accessors = stacks.quick.accessors_of(*stacks.quick.space);
-    if (loader_enter()) {
+    if (HAS_QUICK_WAY && loader_enter()) {
         (void)stacks.quick.backtrace(&address, 1);
         loader_leave();
     }
@@ -112,7 +120,7 @@ INTERNAL size_t os_take_stack(void **addresses, size_t most, uint32_t reuses) {
         STORE_RELAXED(&stacks.readable[i], 0);
     usual = stacks.accessors->access_memory;
     stacks.accessors->access_memory = access_own_memory;
-    if (!reuses) {
+    if (HAS_QUICK_WAY && !reuses) {
         const int count = stacks.quick.backtrace(addresses, (int)most);
         walk.count = count < 0 ? 0 : (size_t)count;
     } else if (stacks.has_careful) {
