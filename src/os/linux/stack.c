@@ -15,7 +15,7 @@
 #    define UNWIND_TARGET "arm"
 #endif
 
-#define READABLE_PAGES 8
+#define READABLE_PAGES 64
 
 /* The quick way frees a thread's cache at its exit, after the thread sanitizer has let go of the
  * thread. */
@@ -41,7 +41,7 @@ static struct {
     } careful;
     bool has_careful;
     struct unwind_accessors *accessors;
-    uintptr_t readable[READABLE_PAGES]; /* the last byte of each, in this walk */
+    uintptr_t readable[READABLE_PAGES]; /* the last byte of each; libunwind keeps such a list too */
 } stacks;
 
 /* libunwind's own way tests an address by writing it to a pipe. If the program has closed that, it
@@ -116,8 +116,6 @@ INTERNAL size_t os_take_stack(void **addresses, size_t most, uint32_t reuses) {
     unwind_memory_accessor usual;
     if (LOAD_ACQUIRE(&stacks.state) != STACKS_READY)
         return 0;
-    for (size_t i = 0; i < READABLE_PAGES; i++)
-        STORE_RELAXED(&stacks.readable[i], 0);
     usual = stacks.accessors->access_memory;
     stacks.accessors->access_memory = access_own_memory;
     if (HAS_QUICK_WAY && !reuses) {
