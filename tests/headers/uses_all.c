@@ -6,10 +6,8 @@
 
 #ifdef __cplusplus
 #    define CAST(type, value) static_cast<type>(value)
-#    define NOTHING nullptr
 #else
 #    define CAST(type, value) ((type)(value))
-#    define NOTHING NULL
 #endif
 
 static int evaluations;
@@ -173,19 +171,21 @@ static ptrdiff_t read_nothing(void *user, void *buffer, size_t size) {
 }
 
 static bool read_back(const char *path) {
+    static prof_read_options options;
     const prof_symbol *symbols;
     prof_reader *readers[3];
     const prof_event *event;
     bool is_right;
-    prof_reader_open(&readers[0], path, NOTHING);
+    options.size = sizeof options;
+    prof_reader_open(&readers[0], path, &options);
     while ((event = prof_reader_next(readers[0])) && !event->detail->stack_depth) {
     }
     is_right = !prof_reader_status(readers[0]) && !*prof_reader_error(readers[0]) &&
                prof_reader_capture(readers[0])->events && prof_reader_thread(readers[0], 0) &&
                !prof_reader_site(readers[0], PROF_NONE) &&
                (!event || !prof_reader_symbols(readers[0], *event->detail->stack, &symbols));
-    is_right &= prof_reader_open_memory(&readers[1], path, 1, NOTHING) == PROF_ERR_NOT_A_CAPTURE;
-    is_right &= prof_reader_open_callback(&readers[2], read_nothing, readers, NOTHING) ==
+    is_right &= prof_reader_open_memory(&readers[1], path, 1, &options) == PROF_ERR_NOT_A_CAPTURE;
+    is_right &= prof_reader_open_callback(&readers[2], read_nothing, readers, &options) ==
                 PROF_ERR_NOT_A_CAPTURE;
     for (size_t i = 0; i < 3; i++)
         prof_reader_close(readers[i]);
