@@ -116,8 +116,8 @@ INTERNAL size_t os_take_stack(void **addresses, size_t most, uint32_t reuses) {
     unwind_memory_accessor usual;
     if (LOAD_ACQUIRE(&stacks.state) != STACKS_READY)
         return 0;
-    usual = stacks.accessors->access_memory;
-    stacks.accessors->access_memory = access_own_memory;
+    usual = LOAD_RELAXED(&stacks.accessors->access_memory);
+    STORE_RELAXED(&stacks.accessors->access_memory, &access_own_memory);
     if (HAS_QUICK_WAY && !reuses) {
         const int count = stacks.quick.backtrace(addresses, (int)most);
         walk.count = count < 0 ? 0 : (size_t)count;
@@ -127,6 +127,6 @@ INTERNAL size_t os_take_stack(void **addresses, size_t most, uint32_t reuses) {
         STORE_ORDERED(&stacks.flushed_at, reuses);
         (void)stacks.careful.walk(keep_frame, &walk);
     }
-    stacks.accessors->access_memory = usual;
+    STORE_RELAXED(&stacks.accessors->access_memory, usual);
     return walk.count;
 }
