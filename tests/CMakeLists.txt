@@ -93,7 +93,7 @@ endif()
 add_test(NAME headers
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/headers/run" ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})
 
-if(PROF_BUILD_ENGINE)
+if(PROF_TEST_ENGINE)
   add_subdirectory(engine)
   add_subdirectory(swarm)
 endif()
