@@ -180,7 +180,7 @@ static size_t add_remarks(struct sheet *sheet, const struct checker *checker,
 
 static void add_up_frames(struct checker *checker, const struct input *input) {
     checker->window = input_window(input);
-    frames_judge(&checker->list, checker->tally.capture, checker->window.last);
+    frames_finish(&checker->list, checker->tally.capture, checker->window.last);
     for (size_t i = 0; i < checker->list.list.count; i++) {
         const struct frame *frame = &checker->list.list.items[i];
         if (frame->is_unfinished)

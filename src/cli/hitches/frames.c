@@ -41,7 +41,7 @@ void frames_add(void *user, const prof_reader *reader, const prof_event *event) 
                         ((struct frame){.number = event->value.as.u - 1,
                                         .begin_ns = event->begin_ns,
                                         .duration_ns = event->duration_ns,
-                                        .fiber = fiber == frames->last_fiber ? fiber : 0,
+                                        .fiber = fiber == frames->last.fiber ? fiber : 0,
                                         .thread = event->thread})));
     frames->left_out += event->cause != PROF_CAUSE_NONE && event->cause != PROF_CAUSE_OPEN;
     frames->last = (struct frame){.number = event->value.as.u,
@@ -50,7 +50,6 @@ void frames_add(void *user, const prof_reader *reader, const prof_event *event) 
                                   .thread = event->thread,
                                   .is_unfinished = true};
     frames->has_last = true;
-    frames->last_fiber = fiber;
 }
 
 /* The longest first. */
@@ -77,22 +76,18 @@ static uint64_t outlier_limit(const struct frames *frames, size_t first) {
 
 /* A stutter may fill a segment or two. So the limit is no higher than the lowest nearby on both
  * sides, which a lasting change does raise. */
-static uint64_t limit_of_segment(const struct frames *frames, size_t segment) {
-    const size_t last = segment_of(frames, frames->list.count - 1);
-    uint64_t lowest[2];
-    lowest[0] = lowest[1] = outlier_limit(frames, segment * SEGMENT_FRAMES);
+static uint64_t limit_of_segment(const uint64_t *own_limits, size_t count, size_t segment) {
+    uint64_t lowest[2] = {own_limits[segment], own_limits[segment]};
     for (size_t near = (size_t)minus_u64(segment, NEAR_SEGMENTS);
-         near <= segment + NEAR_SEGMENTS && near <= last; near++)
-        lowest[near > segment] =
-            min_u64(lowest[near > segment], outlier_limit(frames, near * SEGMENT_FRAMES));
+         near <= segment + NEAR_SEGMENTS && near < count; near++)
+        lowest[near > segment] = min_u64(lowest[near > segment], own_limits[near]);
     return max_u64(lowest[0], lowest[1]);
 }
 
 /* The typical frames are the middle half of those that are no hitches; or of all, if all are. */
-static void judge_segment(struct frames *frames, size_t first, const prof_capture *capture) {
+static void judge_segment(struct frames *frames, size_t first, uint64_t limit,
+                          const prof_capture *capture) {
     const order sorted = by_duration(frames, first, end_of_segment(frames, first));
-    const uint64_t limit =
-        frames->budget_ns ? frames->budget_ns : limit_of_segment(frames, first / SEGMENT_FRAMES);
     size_t slow = 0;
     for (size_t i = 0; i < sorted.count; i++) {
         struct frame *frame = &frames->list.items[sorted.items[i].index];
@@ -125,8 +120,7 @@ char *frames_tail_note(const struct frames *frames) {
                : NULL;
 }
 
-void frames_judge(struct frames *frames, const prof_capture *capture, uint64_t end_ns) {
-    size_t count;
+void frames_finish(struct frames *frames, const prof_capture *capture, uint64_t end_ns) {
     order sorted;
     frames->last.duration_ns = minus_u64(end_ns, frames->last.begin_ns);
     if (frames->last.is_unfinished && frames->last.duration_ns && end_ns == capture->end_ns &&
@@ -134,20 +128,39 @@ void frames_judge(struct frames *frames, const prof_capture *capture, uint64_t e
         need(ARRAY_PUSH(frames->list, frames->last));
         frames->last.is_unfinished = false;
     }
-    count = frames->list.count;
-    sorted = by_duration(frames, 0, count);
-    for (size_t first = 0; first < count; first = end_of_segment(frames, first))
-        judge_segment(frames, first, capture);
-    for (size_t i = 0; i < count; i++) {
-        struct frame *frame = &frames->list.items[sorted.items[i].index];
-        frame->is_typical &= !frame->is_unfinished;
-        frame->is_hitch |= frame->is_unfinished && count == 1 && !frames->budget_ns;
-        frame->is_explained = frame->is_hitch && frames->hitches.count < MOST_EXPLAINED;
-        if (frame->is_hitch)
-            need(ARRAY_PUSH(frames->hitches, sorted.items[i].index));
-    }
-    frames->median_ns = count ? sorted.items[count / 2].score : 0;
+    sorted = by_duration(frames, 0, frames->list.count);
+    frames->median_ns = sorted.count ? sorted.items[sorted.count / 2].score : 0;
     free(sorted.items);
+}
+
+static void judge_segments(struct frames *frames, const prof_capture *capture) {
+    ARRAY(uint64_t) limits = {0};
+    for (size_t first = 0; first < frames->list.count; first = end_of_segment(frames, first))
+        need(ARRAY_PUSH(limits,
+                        frames->budget_ns ? frames->budget_ns : outlier_limit(frames, first)));
+    for (size_t i = 0; i < limits.count; i++)
+        judge_segment(frames, i * SEGMENT_FRAMES, limit_of_segment(limits.items, limits.count, i),
+                      capture);
+    free(limits.items);
+}
+
+void frames_judge(struct frames *frames, const prof_capture *capture, uint64_t end_ns) {
+    order worst = {0};
+    frames_finish(frames, capture, end_ns);
+    judge_segments(frames, capture);
+    for (size_t i = 0; i < frames->list.count; i++) {
+        struct frame *frame = &frames->list.items[i];
+        frame->is_typical &= !frame->is_unfinished;
+        frame->is_hitch |= frame->is_unfinished && frames->list.count == 1 && !frames->budget_ns;
+        if (frame->is_hitch)
+            order_add(&worst, i, frame->duration_ns, 0);
+    }
+    order_sort(&worst);
+    for (size_t i = 0; i < worst.count; i++) {
+        frames->list.items[worst.items[i].index].is_explained = i < MOST_EXPLAINED;
+        need(ARRAY_PUSH(frames->hitches, worst.items[i].index));
+    }
+    free(worst.items);
 }
 
 void frames_free(struct frames *frames) {

@@ -29,7 +29,6 @@ struct frames {
     uint64_t left_out; /* those that span a pause or a loss */
 
     ARRAY(uint64_t) fiber_of_thread;
-    uint64_t last_fiber;
 };
 
 /* False, having said why, if --budget is wrong. */
@@ -37,6 +36,8 @@ bool frames_open(struct frames *frames, const struct arguments *arguments);
 /* Takes any event. `user` is the frames. */
 void frames_add(void *user, const prof_reader *reader, const prof_event *event);
 /* After the last event. `end_ns` is the window's. */
+void frames_finish(struct frames *frames, const prof_capture *capture, uint64_t end_ns);
+/* The same, and finds the hitches and the typical frames. */
 void frames_judge(struct frames *frames, const prof_capture *capture, uint64_t end_ns);
 /* A new string on a long last frame that is not among them, or NULL. */
 char *frames_tail_note(const struct frames *frames);

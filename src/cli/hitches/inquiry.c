@@ -175,9 +175,7 @@ static void note_counter(struct inquiry *inquiry, const prof_event *event) {
     struct last_value *last;
     ARRAY_COVER(inquiry->counters, name);
     last = &inquiry->counters.items[name];
-    if (inquiry->account && last->is_known &&
-        (event->thread != PROF_NONE ||
-         strcmp(prof_reader_site(inquiry->reader, event->site)->unit, "ns") != 0)) {
+    if (inquiry->account && last->is_known && !is_cpu_time(inquiry->reader, event)) {
         struct sign *sign = add_sign(inquiry, SIGN_COUNTER, name, 0);
         sign->jump = sign->jump_frame == inquiry->next ? sign->jump : 0;
         sign->jump_frame = inquiry->next;

@@ -33,4 +33,10 @@ void filter_destroy(struct filter *filter);
 bool is_chosen_frame(const struct arguments *arguments, const prof_reader *reader,
                      const prof_event *event);
 
+/* Whether a counter's value is the system's count of CPU time so far. */
+static inline bool is_cpu_time(const prof_reader *reader, const prof_event *value) {
+    return value->thread == PROF_NONE &&
+           strcmp(prof_reader_site(reader, value->site)->unit, "ns") == 0;
+}
+
 #endif

@@ -98,9 +98,7 @@ static void add_item(struct timelines *timelines, const prof_event *event, struc
 static void add_counter(struct timelines *timelines, const prof_event *event) {
     const double value = (double)value_of(event->value);
     struct counter_before *before;
-    if (!isfinite(value) ||
-        (event->thread == PROF_NONE &&
-         strcmp(prof_reader_site(timelines->reader, event->site)->unit, "ns") == 0))
+    if (!isfinite(value) || is_cpu_time(timelines->reader, event))
         return;
     ARRAY_COVER(timelines->counters, event->site);
     before = &timelines->counters.items[event->site];
