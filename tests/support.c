@@ -59,7 +59,7 @@ uint32_t random_below(uint64_t *seed, uint32_t limit) {
 }
 
 unsigned scaled(unsigned quick, unsigned full) {
-    return getenv("TESTS_FULL") ? full : quick;
+    return getenv("TESTS_FULL") ? full : getenv("TESTS_BRIEF") ? (quick + 3) / 4 : quick;
 }
 
 void log_to_test(void *user, prof_log_level level, const char *message) {

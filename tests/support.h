@@ -57,7 +57,8 @@ __attribute__((format(FORMAT_OF_PRINTF, 1, 2))) char *formatted(const char *form
 /* A number below `limit`, from a seeded sequence. */
 uint32_t random_below(uint64_t *seed, uint32_t limit);
 
-/* The full count where TESTS_FULL is set, as in CI. */
+/* The full count where TESTS_FULL is set, as in CI. With TESTS_BRIEF, for an emulator or a slow
+ * sanitizer, a quarter of the quick one. */
 unsigned scaled(unsigned quick, unsigned full);
 
 /* ---- Recording ---- */

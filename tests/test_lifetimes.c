@@ -51,7 +51,7 @@ TEST(ten_thousand_starts_and_stops_leak_nothing_while_threads_record) {
                                           .hitch_ns = 3600000000000}));
         PROF_MARK("main");
         assert_ok(prof_stop());
-        if (cycle == 100)
+        if (cycle == scaled(100, 100))
             before_kib = resident_kib();
     }
     finished = true;
@@ -80,7 +80,7 @@ TEST(a_hundred_thousand_threads_are_kept_apart_in_flat_memory) {
         join(spawn(live_briefly, &i));
         if (i % 100 == 0)
             assert_ok(prof_dump("/dev/null")); /* waits for the collector */
-        if (i == 1000)
+        if (i == scaled(1000, 1000))
             before_kib = resident_kib();
     }
     check_flat(before_kib);

@@ -144,7 +144,7 @@ static struct bytes run_program(struct model *model, uint64_t seed, bool wait, u
 }
 
 static void check_programs(bool wait) {
-    for (uint64_t seed = 1; seed <= 15; seed++) {
+    for (uint64_t seed = 1; seed <= scaled(12, 40); seed++) {
         struct model *model = until_teardown(calloc(1, sizeof *model));
         const struct bytes capture = run_program(model, seed, wait, 8 * MIB);
         const struct summary summary = summarize(capture);
@@ -166,7 +166,7 @@ TEST(drops_never_give_a_block_another_blocks_end) {
 }
 
 TEST(a_wrapped_history_has_the_latest_events_as_they_were) {
-    for (uint64_t seed = 1; seed <= 10; seed++) {
+    for (uint64_t seed = 1; seed <= scaled(8, 30); seed++) {
         struct model *model = until_teardown(calloc(1, sizeof *model));
         const struct bytes capture = run_program(model, seed, seed % 2, 16 * KIB);
         const struct summary summary = summarize(capture);

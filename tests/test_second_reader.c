@@ -150,7 +150,7 @@ static bool is_refused(const uint8_t *data, size_t size) {
 
 TEST(a_changed_byte_or_a_cut_is_noticed) {
     const struct bytes file = read_whole_file(PROF_GOLDEN "/v1-stream.prof");
-    for (size_t i = 0; i < file.size; i += scaled(7, 1)) {
+    for (size_t i = 0; i < file.size; i += 7 / scaled(1, 7)) {
         assert_true(is_refused(file.data, i));
         file.data[i] ^= 1;
         assert_true(is_refused(file.data, file.size));
