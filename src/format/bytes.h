@@ -103,18 +103,6 @@ static inline uint64_t take_optional(struct cursor *cursor) {
     return cursor_left(cursor) ? take_varint(cursor) : 0;
 }
 
-/* take_varint for values whose length, one byte or two, is hard to predict. */
-HOT_INLINE uint64_t take_short_varint(struct cursor *cursor) {
-    if (LIKELY(cursor_left(cursor) >= 2 && (cursor->at[0] & cursor->at[1]) < 0x80)) {
-        const uint64_t more = cursor->at[0] >> 7;
-        const uint64_t value =
-            (cursor->at[0] & 0x7fU) | ((uint64_t)cursor->at[1] << 7 & (0 - more));
-        cursor->at += 1 + more;
-        return value;
-    }
-    return take_varint(cursor);
-}
-
 static inline uint64_t take_fixed(struct cursor *cursor, unsigned size) {
     uint64_t value = 0;
     for (unsigned i = 0; i < size; i++)

@@ -1,6 +1,7 @@
 /* Hands each chunk to what keeps it, and does the accounts of events and losses. */
 #include "intake.h"
 
+#include "../format/scan.h"
 #include "ops.h"
 
 /* With more than this waiting for a horizon, the lanes run on without one. */
@@ -282,11 +283,12 @@ static void take_chunk(struct intake *intake, const struct source_chunk *stored)
         outcome->capture.unknown++;
         return;
     }
-    chunk = malloc(sizeof *chunk + stored->header.raw_size);
+    chunk = malloc(sizeof *chunk + stored->header.raw_size + SCAN_SLACK);
     if (!chunk) {
         outcome_no_memory(outcome);
         return;
     }
+    memset(chunk->body + stored->header.raw_size, 0, SCAN_SLACK);
     chunk->offset = stored->offset;
     chunk->size = sizeof *chunk + stored->header.raw_size;
     if (source_unpack(&intake->source, stored, chunk->body)) {

@@ -1,6 +1,7 @@
 /* Turns a thread's chunks into events. run_blocks is the reader's hot loop. */
 #include "lane.h"
 
+#include "../format/scan.h"
 #include "blocks.h"
 #include "fibers.h"
 #include "ops.h"
@@ -207,90 +208,106 @@ HOT_INLINE void put_block_event(prof_event *event, prof_event_kind kind, const s
     event->detail = run->detail;
 }
 
-HOT_INLINE void end_innermost(prof_event *event, const struct run *run, struct lane_block *stack,
-                              size_t depth, uint64_t ns) {
-    const struct lane_block *block = &stack[depth];
+HOT_INLINE void end_block(prof_event *event, const struct run *run, struct lane_block *stack,
+                          size_t depth, const struct lane_block *block, uint64_t ns) {
     put_block_event(event, PROF_EVENT_END, run, block->site, depth, ns, block->begin_ns,
                     minus_u64(ns - block->begin_ns, block->inner_ns));
     if (depth)
         stack[depth - 1].inner_ns += ns - block->begin_ns;
 }
 
-/* Takes begins, ends and leaves up to `limit`, while the batch and the stack have room. Stops
- * before any other op, the end of a block with an extra, and an op that is malformed. */
-static void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t limit) {
-    struct cursor ops = lane->columns[COLUMN_OPS];
-    struct cursor gaps = lane->columns[COLUMN_GAPS];
-    struct cursor lows = lane->columns[COLUMN_LEAF_LOW];
-    struct cursor highs = lane->columns[COLUMN_LEAF_HIGH];
-    struct time_line line = timeline->timebase.line;
+/* Takes begins, ends and leaves up to `limit` and along the present line of the timebase, while the
+ * batch and the stack have room. Stops before any other op, the end of a block with an extra, and
+ * an op that is malformed. */
+HOT_INLINE void run_blocks(struct timeline *timeline, struct lane *lane, uint64_t limit,
+                           bool skip_begins) {
+    struct cursor *const columns = lane->columns;
+    const uint8_t *ops = columns[COLUMN_OPS].at;
+    const uint8_t *gaps = columns[COLUMN_GAPS].at;
+    const uint8_t *lows = columns[COLUMN_LEAF_LOW].at;
+    const uint8_t *highs = columns[COLUMN_LEAF_HIGH].at;
+    const struct time_line line = timeline->timebase.line;
+    const uint64_t reach = min_u64(limit - line.ticks, line.span - 1);
     prof_event *const first = timeline->batch.items + timeline->batch.count;
     const prof_event *const full = timeline->batch.items + BATCH_EVENTS;
     prof_event *event = first;
     struct lane_block *const stack = lane->stack.items;
     const size_t room = (size_t)min_u64(lane->stack.capacity, lane_most_depth(lane));
     const struct run run = run_of(lane);
-    const size_t floor = lane->own;
-    const struct lane_op *const table = lane->table.items;
-    const size_t rows = lane->table.count;
-    const bool skip_begins = timeline->skip_begins;
-    size_t depth = lane->stack.count;
-    uint64_t ticks = lane->ticks;
+    const size_t first_depth = lane->stack.count;
+    size_t depth = first_depth;
+    uint64_t along = lane->ticks - line.ticks;
     uint64_t ns = lane->ns;
-    uint64_t skipped = 0;
+    uint64_t taken;
     while (event < full) {
-        const uint8_t *const op_at = ops.at;
-        const uint8_t *const gap_at = gaps.at;
-        const uint64_t index = take_varint(&ops);
-        const uint64_t at = ticks + take_short_varint(&gaps);
-        const uint32_t kind = index < rows ? table[index].kind : OP_KIND_COUNT;
-        uint32_t site;
-        if (UNLIKELY(ops.overrun || gaps.overrun || kind > OP_LEAF || at > limit ||
-                     (kind == OP_END ? depth <= floor || stack[depth - 1].extra : depth >= room))) {
-            ops.at = op_at;
-            gaps.at = gap_at;
+        const uint8_t *next_op = ops;
+        const uint8_t *next_gap = gaps;
+        const uint64_t index = scan_small(&next_op, &columns[COLUMN_OPS]);
+        const uint64_t at = along + scan_short(&next_gap, &columns[COLUMN_GAPS]);
+        const struct lane_op *op;
+        uint64_t at_ns;
+        if (UNLIKELY(next_op > columns[COLUMN_OPS].end || next_gap > columns[COLUMN_GAPS].end ||
+                     index >= lane->table.count || at > reach))
             break;
-        }
-        ticks = at;
-        ns = max_u64(ns, timebase_follow(&timeline->timebase, &line, ticks));
-        if (kind == OP_END) {
-            end_innermost(event++, &run, stack, --depth, ns);
+        op = &lane->table.items[index];
+        at_ns = max_u64(ns, time_along(&line, at));
+        if (op->kind == OP_END) {
+            if (UNLIKELY(depth <= lane->own || stack[depth - 1].extra))
+                break;
+            ops = next_op, gaps = next_gap, along = at, ns = at_ns;
+            end_block(event++, &run, stack, depth - 1, &stack[depth - 1], ns);
+            depth--;
             continue;
         }
-        site = table[index].site;
-        if (skip_begins)
-            skipped++;
-        else
-            put_block_event(event++, PROF_EVENT_BEGIN, &run, site, depth, ns, 0, 0);
-        stack[depth++] = (struct lane_block){ticks, ns, 0, NULL, site, site};
-        if (kind == OP_BEGIN)
+        if (UNLIKELY(op->kind > OP_LEAF || depth >= room))
+            break;
+        ops = next_op, gaps = next_gap, along = at, ns = at_ns;
+        const struct lane_block block = {line.ticks + at, ns, 0, NULL, op->site, op->site};
+        if (!skip_begins)
+            put_block_event(event++, PROF_EVENT_BEGIN, &run, block.site, depth, ns, 0, 0);
+        if (op->kind == OP_BEGIN) {
+            stack[depth++] = block;
             continue;
-        ticks += take_byte(&lows);
-        ticks += take_varint(&highs) << 8;
-        if (UNLIKELY(ticks > limit || lows.overrun || highs.overrun)) {
+        }
+        along += *lows++;
+        along += scan_small(&highs, &columns[COLUMN_LEAF_HIGH]) << 8;
+        if (UNLIKELY(along > reach || lows > columns[COLUMN_LEAF_LOW].end ||
+                     highs > columns[COLUMN_LEAF_HIGH].end)) {
+            stack[depth++] = block;
             lane->in_leaf = true;
             break;
         }
-        ns = max_u64(ns, timebase_follow(&timeline->timebase, &line, ticks));
-        end_innermost(event++, &run, stack, --depth, ns);
+        ns = max_u64(ns, time_along(&line, along));
+        end_block(event++, &run, stack, depth, &block, ns);
     }
-    lane->columns[COLUMN_OPS].at = ops.at;
-    lane->columns[COLUMN_GAPS].at = gaps.at;
-    lane->columns[COLUMN_LEAF_LOW] = lows;
-    lane->columns[COLUMN_LEAF_HIGH] = highs;
+    scan_finish(&columns[COLUMN_OPS], ops);
+    scan_finish(&columns[COLUMN_GAPS], gaps);
+    scan_finish(&columns[COLUMN_LEAF_LOW], lows);
+    scan_finish(&columns[COLUMN_LEAF_HIGH], highs);
     lane->stack.count = depth;
-    lane->ticks = ticks;
-    lane->ns = ns;
-    if (event != first || skipped)
-        lane->alive_ns = ns;
-    timeline->batch.count += (size_t)(event - first);
-    count_events(timeline, lane, (uint64_t)(event - first) + skipped);
+    lane->ticks = line.ticks + along;
+    lane->alive_ns = lane->ns = ns;
+    taken = (uint64_t)(event - first);
+    timeline->batch.count += (size_t)taken;
+    count_events(timeline, lane, skip_begins ? 2 * taken + depth - first_depth : taken);
+}
+
+/* Two copies of the loop, each with the registers to itself. */
+static NO_INLINE void run_with_begins(struct timeline *timeline, struct lane *lane,
+                                      uint64_t limit) {
+    run_blocks(timeline, lane, limit, false);
+}
+
+static NO_INLINE void run_without_begins(struct timeline *timeline, struct lane *lane,
+                                         uint64_t limit) {
+    run_blocks(timeline, lane, limit, true);
 }
 
 enum step { STEP_TAKEN, STEP_MUST_WAIT, STEP_CHUNK_DONE, STEP_MALFORMED };
 
 static enum step end_leaf(struct timeline *timeline, struct lane *lane, uint64_t limit) {
     const struct run run = run_of(lane);
+    const struct lane_block *leaf = &lane->stack.items[lane->stack.count - 1];
     if (lane->columns[COLUMN_LEAF_LOW].overrun || lane->columns[COLUMN_LEAF_HIGH].overrun)
         return STEP_MALFORMED;
     lane->next_ticks = lane->ticks;
@@ -301,11 +318,11 @@ static enum step end_leaf(struct timeline *timeline, struct lane *lane, uint64_t
     if (lane->state != PROF_THREAD_RUNNING)
         switches_charge(timeline, lane, lane->ns);
     lane->alive_ns = lane->ns;
-    if (lane->stack.items[lane->stack.count - 1].extra)
+    if (leaf->extra)
         blocks_end(timeline, lane, PROF_CAUSE_NONE, lane->ns);
     else
-        end_innermost(&timeline->batch.items[timeline->batch.count++], &run, lane->stack.items,
-                      --lane->stack.count, lane->ns);
+        end_block(&timeline->batch.items[timeline->batch.count++], &run, lane->stack.items,
+                  --lane->stack.count, leaf, lane->ns);
     count_events(timeline, lane, 1);
     return STEP_TAKEN;
 }
@@ -356,7 +373,8 @@ static enum step step(struct timeline *timeline, struct lane *lane, uint64_t lim
         outcome_no_memory(&timeline->outcome);
         return STEP_MALFORMED;
     }
-    run_blocks(timeline, lane, block_limit);
+    timebase_seek(&timeline->timebase, ticks);
+    (timeline->skip_begins ? run_without_begins : run_with_begins)(timeline, lane, block_limit);
     return STEP_TAKEN;
 }
 

@@ -26,7 +26,7 @@ static struct time_line line_beyond(uint64_t last_ticks, uint64_t last_ns, uint6
     return (struct time_line){ticks, 1, LATEST_TIME, 0};
 }
 
-INTERNAL struct time_line timebase_line_at(struct timebase *timebase, uint64_t ticks) {
+INTERNAL void timebase_find_line(struct timebase *timebase, uint64_t ticks) {
     size_t at = timebase->last;
     struct time_line *line = &timebase->line;
     while (timebase->points[at].ticks > ticks)
@@ -38,5 +38,4 @@ INTERNAL struct time_line timebase_line_at(struct timebase *timebase, uint64_t t
         line->span = timebase->points[at + 1].ticks - line->ticks;
         line->ns_per_tick = (double)(timebase->points[at + 1].ns - line->ns) / (double)line->span;
     }
-    return *line;
 }

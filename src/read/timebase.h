@@ -26,19 +26,22 @@ struct timebase {
 
 /* Ignores a point that does not lie after the others on both clocks. */
 INTERNAL void timebase_add(struct timebase *timebase, uint64_t ticks, uint64_t ns);
-INTERNAL struct time_line timebase_line_at(struct timebase *timebase, uint64_t ticks);
+INTERNAL void timebase_find_line(struct timebase *timebase, uint64_t ticks);
 
-/* `line` is the caller's copy of the timebase's. */
-HOT_INLINE uint64_t timebase_follow(struct timebase *timebase, struct time_line *line,
-                                    uint64_t ticks) {
-    if (UNLIKELY(ticks - line->ticks >= line->span))
-        *line = timebase_line_at(timebase, ticks);
-    return line->ns +
-           (uint64_t)(int64_t)((double)(int64_t)(ticks - line->ticks) * line->ns_per_tick);
+/* Makes `line` the one that covers these ticks. */
+static inline void timebase_seek(struct timebase *timebase, uint64_t ticks) {
+    if (UNLIKELY(ticks - timebase->line.ticks >= timebase->line.span))
+        timebase_find_line(timebase, ticks);
+}
+
+/* So many ticks from the line's start, which are fewer than its span. */
+HOT_INLINE uint64_t time_along(const struct time_line *line, uint64_t ticks) {
+    return line->ns + (uint64_t)(int64_t)((double)(int64_t)ticks * line->ns_per_tick);
 }
 
 static inline uint64_t timebase_ns(struct timebase *timebase, uint64_t ticks) {
-    return timebase_follow(timebase, &timebase->line, ticks);
+    timebase_seek(timebase, ticks);
+    return time_along(&timebase->line, ticks - timebase->line.ticks);
 }
 
 #endif

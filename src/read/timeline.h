@@ -12,7 +12,7 @@ struct queued_chunk {
     size_t size;
     struct events_record header;
     struct cursor columns;
-    uint8_t body[];
+    uint8_t body[]; /* and SCAN_SLACK bytes more */
 };
 
 /* What a block has only once it gets a detail or is suspended. It owns its texts. */

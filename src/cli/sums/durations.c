@@ -9,7 +9,7 @@ static uint64_t *bucket_of(struct durations *durations, uint64_t ns) {
     uint64_t **row = &durations->rows[histogram_row(ns)];
     if (!*row)
         *row = needed(calloc(ROW_BUCKETS, sizeof **row));
-    return &(*row)[histogram_column(ns)];
+    return &(*row)[histogram_column(ns, histogram_row(ns))];
 }
 
 uint64_t *durations_place(struct durations *durations, uint64_t ns) {

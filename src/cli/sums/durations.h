@@ -29,15 +29,17 @@ static inline unsigned histogram_row(uint64_t ns) {
     return log2_floor(ns | ROW_BUCKETS / 2) - (BUCKET_BITS - 1);
 }
 
-static inline unsigned histogram_column(uint64_t ns) {
-    return (unsigned)(ns >> (log2_floor(ns | ROW_BUCKETS) - BUCKET_BITS)) % ROW_BUCKETS;
+static inline unsigned histogram_column(uint64_t ns, unsigned row) {
+    return (unsigned)(ns >> (row - (row != 0))) % ROW_BUCKETS;
 }
 
 /* Adds a duration but for its bucket, which it returns for the caller to raise; or NULL. A bucket
  * never moves. */
 static inline uint64_t *durations_count_in(struct durations *durations, uint64_t ns) {
-    uint64_t *row = LIKELY(durations->rows) ? durations->rows[histogram_row(ns)] : NULL;
-    uint64_t *bucket = LIKELY(row) ? &row[histogram_column(ns)] : durations_place(durations, ns);
+    const unsigned index = histogram_row(ns);
+    uint64_t *row = LIKELY(durations->rows) ? durations->rows[index] : NULL;
+    uint64_t *bucket =
+        LIKELY(row) ? &row[histogram_column(ns, index)] : durations_place(durations, ns);
     durations->count++;
     durations->total += ns;
     durations->max = max_u64(durations->max, ns);
