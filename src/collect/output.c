@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #define QUEUE_SIZE (8 * MIB)
+/* Waking the writer costs as much as writing tens of KiB. */
+#define WAKING_SIZE (256 * KIB)
 #define START_DELAY MILLISECOND
 #define STALL_CHECK (100 * MILLISECOND)
 
@@ -137,6 +139,11 @@ INTERNAL prof_status output_open(struct output *output, const char *path,
     return PROF_OK;
 }
 
+INTERNAL void output_flush(struct output *output) {
+    if (output->queue.head != LOAD_ACQUIRE(&output->tail))
+        beacon_raise(&output->queued);
+}
+
 INTERNAL void output_add(struct output *output, struct chunk_label label, const uint8_t *bytes,
                          bool wait) {
     struct chunk_log *queue = &output->queue;
@@ -149,7 +156,8 @@ INTERNAL void output_add(struct output *output, struct chunk_label label, const 
             queue->origin = queue->head;
         if (used + chunk_log_cost(label) <= queue->capacity) {
             chunk_log_append(queue, label, bytes);
-            beacon_raise(&output->queued);
+            if (used + label.size >= WAKING_SIZE)
+                output_flush(output);
             return;
         }
         if (!wait)

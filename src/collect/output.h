@@ -42,6 +42,8 @@ INTERNAL prof_status output_open(struct output *output, const char *path,
  * events missing and counts them as lost. */
 INTERNAL void output_add(struct output *output, struct chunk_label label, const uint8_t *bytes,
                          bool wait);
+/* Has the writer write what was added, however little that is. */
+INTERNAL void output_flush(struct output *output);
 
 /* Call before waiting for the collector, which may be waiting for the writer. */
 INTERNAL void output_expect_stop(struct output *output);

@@ -136,6 +136,7 @@ INTERNAL void store_sync(struct store *store, uint64_t horizon, uint64_t began) 
         write_sync(store, 0);
     store->raw_since_sync = 0;
     commit(store);
+    output_flush(&store->output);
 }
 
 /* In a tiny history, a checkpoint is cut short rather than leave no room for events. */
