@@ -92,9 +92,9 @@ PROF_IMPL_INLINE uint64_t prof_impl_event(prof_impl_site *prof_site, uint64_t pr
     uint32_t prof_head;
     uint32_t prof_tag = 0;
 
-    /* Laid out for the off case, but for the end of a block that did begin. */
+    /* Laid out for the off case: the jumps that this adds to an event overlap its clock read. */
     if (PROF_IMPL_EXPECT(!PROF_IMPL_CAST(uint32_t, PROF_IMPL_LOAD(uint64_t, &prof_impl_state_v1)),
-                         prof_kind != PROF_IMPL_END_SCOPED))
+                         1))
         return 0;
 
     /* Close the gate, then look: a signal handler may have changed anything up to here. */
