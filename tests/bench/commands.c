@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define HISTORY_MIB 64
+#define RUNS 3
 
 static uint64_t long_run_blocks;
 
@@ -53,17 +54,25 @@ static void record_long_run(const char *path) {
 }
 
 static void report_command(const char *what, const char *const *words) {
-    const double floor = measure_floor();
-    const struct cost cost = run_prof(words);
-    const double ns = cost.cpu_ns / (double)long_run_blocks;
-    report(what, ns / floor, "x floor", "%.2f ns of CPU a block; peak %.1f MiB", ns, cost.peak_mib);
+    double ratios[RUNS];
+    double ns[RUNS];
+    double peak = 0;
+    for (int i = 0; i < RUNS; i++) {
+        const double floor = measure_floor();
+        const struct cost cost = run_prof(words);
+        ns[i] = cost.cpu_ns / (double)long_run_blocks;
+        ratios[i] = ns[i] / floor;
+        peak = cost.peak_mib > peak ? cost.peak_mib : peak;
+    }
+    report(what, median(ratios, RUNS), "x floor", "%.2f ns of CPU a block; peak %.1f MiB",
+           median(ns, RUNS), peak);
 }
 #define COMMAND(what, ...) report_command(what, (const char *const[]){"prof", __VA_ARGS__, NULL})
 
 void measure_long_run(const char *path) {
     char out[4096];
     struct cost slice;
-    long_run_blocks = (amount ? amount : 50) * MILLION;
+    long_run_blocks = (amount ? amount : 40) * MILLION;
     if (in_new_process()) {
         record_long_run(path);
         _exit(fflush(stdout));
