@@ -129,7 +129,7 @@ static int record_distinct_names(void *count) {
         return 1;
     for (unsigned i = 0; i < *(unsigned *)count; i++) {
         PROF_BLOCK_NAMED_N(name, (size_t)snprintf(name, sizeof name, "entity %09u", i));
-        if (i == 400000)
+        if (i == scaled(400000, 400000))
             before = resident_kib((const char *)read_whole_file("/proc/self/status").data);
     }
     /* The output's buffer may yet fill. */

@@ -329,31 +329,38 @@ static void add_up(void *user, const struct os_switch *record) {
     totals->lost += record->lost;
 }
 
+#define TURNS 10000
+
+/* Two threads on one core switch once a turn. A short sleep may be over before it blocks. */
+static void *take_turns(void *barrier) {
+    for (int i = 0; i < TURNS; i++)
+        pthread_barrier_wait(barrier);
+    return NULL;
+}
+
 /* Nobody reads the buffer while it overflows. The kernel reports a loss with the next record that
  * fits. */
 static int overflow_the_buffer(void) {
     struct os_switches *switches;
     struct totals totals = {0};
     char advice[OS_ADVICE_SIZE];
-    struct rusage before;
-    struct rusage after;
+    pthread_barrier_t barrier;
+    pthread_t other;
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET((unsigned)sched_getcpu(), &one);
-    if (sched_setaffinity(0, sizeof one, &one) || prctl(PR_SET_TIMERSLACK, 1) ||
-        os_switches_open(&switches, false, advice))
+    if (sched_setaffinity(0, sizeof one, &one) || os_switches_open(&switches, false, advice))
         return 1;
-    getrusage(RUSAGE_THREAD, &before);
-    do {
-        usleep(5);
-        getrusage(RUSAGE_THREAD, &after);
-    } while (after.ru_nvcsw - before.ru_nvcsw < 8000);
+    pthread_barrier_init(&barrier, NULL, 2);
+    other = spawn(take_turns, &barrier);
+    take_turns(&barrier);
+    join(other);
     for (int i = 0; i < 2; i++) {
         os_switches_take(switches, os_monotonic_ns(), false, add_up, &totals);
         usleep(1000);
     }
     os_switches_close(switches);
-    return !totals.lost || totals.records + totals.lost < 2 * 8000 ? 2 : 0;
+    return !totals.lost || totals.records + totals.lost < 2 * TURNS ? 2 : 0;
 }
 
 static int overflow_the_ring(void) {
