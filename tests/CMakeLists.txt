@@ -63,7 +63,7 @@ target_compile_definitions(internals PRIVATE PROF_ZSTD=1 PUBLIC PROF_NO_INLINE)
 target_link_libraries(internals PUBLIC prof_deps::zstd ${prof_system_libraries} m)
 
 foreach(name blackbox command details dump environment events exports fibers filters fork golden gpu
-    interruptions jobs lifetimes limits overlay pairing plugins recovery reports session states threads usage)
+    interruptions jobs lifetimes limits many_names overlay pairing plugins recovery reports session states threads usage)
   prof_test(test_${name}.c prof::prof prof::read)
 endforeach()
 prof_test(test_cpp.cpp prof::prof prof::read)

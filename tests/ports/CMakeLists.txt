@@ -1,10 +1,13 @@
-# The tests that a port runs. Those that are left out need one of Linux's own calls, C++, or hours under an emulator.
+# The tests that a port runs. Those that are left out need one of Linux's own calls, C++, or too long under an emulator.
 set(names details events fibers filters gpu jobs overlay pairing reports)
 if(NOT WIN32)
   list(APPEND names dump golden interruptions limits recovery threads usage)
 endif()
-if(NOT WIN32 AND NOT PROF_PLAIN_POSIX AND NOT CMAKE_CROSSCOMPILING_EMULATOR MATCHES qemu)
-  list(APPEND names states)
+if(NOT CMAKE_CROSSCOMPILING_EMULATOR MATCHES qemu)
+  list(APPEND names many_names)
+  if(NOT WIN32 AND NOT PROF_PLAIN_POSIX)
+    list(APPEND names states)
+  endif()
 endif()
 # qemu fails on a fork among threads, and an emulated program cannot exec itself.
 if(NOT CMAKE_CROSSCOMPILING_EMULATOR)
