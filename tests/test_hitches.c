@@ -204,6 +204,32 @@ TEST(what_the_holder_does_outside_the_wait_is_not_blamed) {
     first_cause(busier_without_the_lock, "locked", "worker");
 }
 
+/* The holder's work mostly goes on beside the rendering. In the hitch it comes after. */
+static void usual_work_in_the_way(void) {
+    static int frame;
+    if (is_hitch) {
+        on_worker(lock_in_a_helper);
+        work(10, 10);
+        PROF_WAIT_LOCK("assets", &lock);
+        work(8000, 8000);
+    }
+    if (frame)
+        on_worker(unlock);
+    work(10, 10);
+    PROF_LOCK_ACQUIRED("assets", &lock);
+    prof_lock_released(&lock);
+    work(10, 10);
+    if (++frame != HITCH)
+        on_worker(lock_in_a_helper);
+}
+
+TEST(an_awaited_block_that_gained_nothing_is_not_called_slower) {
+    assert_string_equal(string_at(first_cause(usual_work_in_the_way, "locked", "worker"), "change"),
+                        "no_slower");
+    assert_contains(shell("prof hitches a.prof").out, "1 hitch: locked, waited for, through");
+    assert_contains(shell("prof hitches a.prof").out, "locked on worker: no slower, ");
+}
+
 static uint64_t done;
 
 static void run_job(void) {
@@ -310,6 +336,7 @@ RUN_TESTS(CASE(a_slower_call_comes_with_what_stands_out_and_nothing_else),
           CASE(time_outside_any_block_is_a_cause),
           CASE(a_wait_for_a_lock_is_followed_into_its_holder),
           CASE(what_the_holder_does_outside_the_wait_is_not_blamed),
+          CASE(an_awaited_block_that_gained_nothing_is_not_called_slower),
           CASE(a_wait_for_a_job_is_followed_into_the_job),
           CASE(a_job_that_runs_on_the_frames_own_thread_is_the_cause_once),
           CASE(hitches_of_one_cause_are_grouped_and_the_worst_comes_first),

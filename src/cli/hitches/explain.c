@@ -114,6 +114,8 @@ static const char *change_of(const struct spent *whole, const struct spent *typi
         return "outside";
     if (!typical->self_ns || (typical->calls && typical_calls < 0.25))
         return "new";
+    if (!gain) /* Only a wait leads to such a cause. */
+        return "no_slower";
     return typical->calls && (double)whole->calls > 1.1 * typical_calls + 0.5 &&
                    2 * ((double)whole->calls / typical_calls - 1) * (double)typical->self_ns >=
                        (double)gain

@@ -77,7 +77,10 @@ static void say_block(struct line *line, const json_t *cause) {
         say(line, "%s, and a typical frame does not run it",
             human_time(count_at(cause, "self_ns")).text);
     else
-        say(line, "%s%s, typically %s", says(cause, "change", "outside") ? "" : "slower, ",
+        say(line, "%s%s, typically %s",
+            says(cause, "change", "outside")     ? ""
+            : says(cause, "change", "no_slower") ? "no slower, "
+                                                 : "slower, ",
             human_time(count_at(cause, "self_ns")).text,
             human_time(count_at(cause, "typical_self_ns")).text);
     if (*text_at(cause, "state"))
@@ -168,6 +171,8 @@ char *title_of_hitch(const json_t *hitch) {
     say(&line, "%.200s", text_at(cause, "block"));
     if (is_off_core || says(cause, "change", "more_calls"))
         say(&line, is_off_core ? ", blocked" : ", more calls");
+    else if (says(cause, "change", "no_slower"))
+        say(&line, ", waited for");
     if (says(wait, "kind", "lock"))
         say(&line, ", through the lock \"%.200s\"", text_at(wait, "name"));
     return formatted_text("%s", line.text);
