@@ -1,11 +1,13 @@
 /* More names, made at run time, than the statistics keep apart. */
 #include "support.h"
 
-static long resident_kib(const char *status) {
+static long peak_kib(void) {
+    const char *status = (const char *)read_whole_file("/proc/self/status").data;
     return strtol(strstr(status, "VmHWM:") + strlen("VmHWM:"), NULL, 10);
 }
 
 static int record_distinct_names(void *count) {
+    const unsigned settled = scaled(400000, 400000);
     char name[32];
     long before = 0;
     if (try_start((prof_config){
@@ -13,14 +15,11 @@ static int record_distinct_names(void *count) {
         return 1;
     for (unsigned i = 0; i < *(unsigned *)count; i++) {
         PROF_BLOCK_NAMED_N(name, (size_t)snprintf(name, sizeof name, "entity %09u", i));
-        if (i == scaled(400000, 400000))
-            before = resident_kib((const char *)read_whole_file("/proc/self/status").data);
+        if (i == settled)
+            before = peak_kib();
     }
     /* The output's buffer may yet fill. */
-    return resident_kib((const char *)read_whole_file("/proc/self/status").data) - before >
-                   32 * 1024
-               ? 2
-               : (int)prof_stop();
+    return peak_kib() - before > 32 * 1024 ? 2 : (int)prof_stop();
 }
 
 TEST(millions_of_names_keep_the_recorder_and_the_reader_bounded) {
